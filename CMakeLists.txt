@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(tickd VERSION 0.1.0 DESCRIPTION "A headless game-server simulation daemon" LANGUAGES CXX)
+
+option(TICKD_BUILD_GAMES "Build the stock games and the tickd program" ${PROJECT_IS_TOP_LEVEL})
+option(TICKD_BUILD_TESTS "Build the tests" OFF)
+option(TICKD_BUILD_FUZZERS "Link the fuzzers with libFuzzer, which needs clang" OFF)
+option(TICKD_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+option(TICKD_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# Each folder may use only those listed after it.
+tickd_library(protocol PUBLIC nlohmann_json::nlohmann_json)
+tickd_library(sim USES protocol PRIVATE PkgConfig::tickd_xxhash Threads::Threads)
+tickd_library(config USES sim protocol)
+tickd_library(testing USES config sim protocol)
+tickd_library(net USES protocol PRIVATE OpenSSL::SSL Threads::Threads)
+tickd_library(client USES net protocol)
+tickd_library(server USES client config sim net protocol PRIVATE spdlog::spdlog OpenSSL::Crypto)
+
+# A fused multiply-add rounds differently, so games must be built without it too.
+target_compile_options(tickd_protocol PUBLIC -ffp-contract=off)
+target_compile_definitions(tickd_server PRIVATE TICKD_VERSION="${PROJECT_VERSION}")
+
+if(TICKD_BUILD_GAMES OR TICKD_BUILD_TESTS)
+  add_subdirectory(games)
+endif()
+if(TICKD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TICKD_INSTALL)
+  include(cmake/package.cmake)
+endif()

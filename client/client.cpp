@@ -1,0 +1,225 @@
+#include <map>
+#include <nlohmann/json.hpp>
+#include <tickd/client.hpp>
+
+#include "client/entity_reader.hpp"
+#include "client/link.hpp"
+#include "protocol/codec/field_error.hpp"
+#include "protocol/codec/json_codec.hpp"
+
+namespace tickd {
+namespace {
+
+Moment now() { return std::chrono::steady_clock::now(); }
+
+bool is_room(const ViewEntity& entity) { return entity.id.type() == 0; }
+
+}  // namespace
+
+class ClientState final : public Conversation::Listener {
+ public:
+  explicit ClientState(ClientOptions given) : options(std::move(given)) {}
+
+  Link& start() {
+    if (!link) {
+      destination = std::make_unique<Destination>(options);
+      link = std::make_unique<Link>(reactor, *destination, options, known, *this, nullptr);
+    }
+    return *link;
+  }
+
+  const View* view() const { return link ? link->conversation().view() : nullptr; }
+  const Welcome& welcome() const {
+    static const Welcome none;
+    return link ? link->conversation().welcome() : none;
+  }
+  ClientEntity wrap(const ViewEntity& entity) { return {*this, entity}; }
+
+  std::uint64_t send(const Type& type, std::string_view bytes, Id target) {
+    const Tick latest = view() != nullptr ? view()->tick() : 0;
+    return link->send(type, bytes, target, latest - std::min(latest, display_delay));
+  }
+
+  void pump(std::chrono::nanoseconds wait) {
+    if (std::exchange(pumping, true)) throw Error("a client's callback cannot poll");
+    const std::unique_ptr<bool, void (*)(bool*)> done(&pumping, [](bool* flag) { *flag = false; });
+    const Moment before = now();
+    reactor.poll(std::min<std::chrono::nanoseconds>(wait, std::max(start().due(), before) - before));
+    link->pump(now());
+  }
+
+  void on_update(const View& updated) override {
+    tell(on_leave, updated.departed(), [](const ViewEntity&) { return true; });
+    tell(on_enter, updated.entities(),
+         [](const ViewEntity& entity) { return entity.news == ViewEntity::News::entered; });
+    tell(on_change, updated.entities(),
+         [](const ViewEntity& entity) { return entity.news == ViewEntity::News::changed; });
+    if (on_updated) on_updated();
+  }
+
+  void on_view_lost(const View& lost) override {
+    const std::unique_ptr<ClientState, void (*)(ClientState*)> forget(
+        this, [](ClientState* self) { self->bindings.clear(); });
+    tell(on_leave, lost.entities(), [](const ViewEntity&) { return true; });
+  }
+
+  void on_event(const Type& type, std::string_view message) override {
+    if (const auto typed = on_typed.find(&type); typed != on_typed.end())
+      typed->second(decode_message(type, message).data());
+    Reader in(message);
+    if (on_any_event) on_any_event(type.name, decode_to_json({&type}, in));
+  }
+
+  ClientOptions options;
+  Schema known;
+  Client::EntityCallback on_enter;
+  Client::EntityCallback on_change;
+  Client::EntityCallback on_leave;
+  std::function<void()> on_updated;
+  std::function<void(std::string_view, const Json&)> on_any_event;
+  std::map<const Type*, std::function<void(const void*)>> on_typed;
+  std::map<const RecordPlan*, EntityBinding> bindings;
+  Tick display_delay = 0;
+  bool pumping = false;
+  Reactor reactor;
+  std::unique_ptr<Destination> destination;
+  std::unique_ptr<Link> link;
+
+ private:
+  template <class Wanted>
+  void tell(const Client::EntityCallback& callback, const std::vector<ViewEntity>& entities, const Wanted& wanted) {
+    if (!callback) return;
+    for (const ViewEntity& entity : entities) {
+      if (!is_room(entity) && wanted(entity)) callback(wrap(entity));
+    }
+  }
+};
+
+Id ClientEntity::id() const { return entity_->id; }
+std::string_view ClientEntity::type() const { return entity_->plan->type->name; }
+Json ClientEntity::json() const { return entity_to_json(*entity_); }
+
+bool ClientEntity::read(const Type& wanted, void* entity) const {
+  const SchemaEntry* declared = find_entry(client_->known.entities, wanted.name);
+  if (declared == nullptr || declared->type != &wanted) {
+    throw Error("declare " + std::string(wanted.name) +
+                " with expect_entities before connecting, so that the handshake checks it");
+  }
+  if (type() != wanted.name) return false;
+  client_->bindings.try_emplace(entity_->plan, *entity_->plan, wanted).first->second.read(*entity_, entity);
+  return true;
+}
+
+Client::Client(ClientOptions options) : state_(std::make_unique<ClientState>(std::move(options))) {}
+Client::Client(Client&& other) noexcept = default;
+
+Client::~Client() {
+  try {
+    if (state_) close();
+  } catch (const std::exception&) {
+    // The server frees the seat by itself after the grace period.
+  }
+}
+
+void Client::expect(Role role, const Type& type) {
+  const SchemaEntry* declared = find_entry(state_->known.of(role), type.name);
+  if (declared != nullptr && declared->type == &type) return;
+  if (declared != nullptr) throw Error("two types called " + std::string(type.name) + " are declared");
+  if (state_->link) throw Error("declare " + std::string(type.name) + " before connecting");
+  state_->known.of(role).push_back({&type});
+}
+
+void Client::on_enter(EntityCallback callback) { state_->on_enter = std::move(callback); }
+void Client::on_change(EntityCallback callback) { state_->on_change = std::move(callback); }
+void Client::on_leave(EntityCallback callback) { state_->on_leave = std::move(callback); }
+void Client::on_update(std::function<void()> callback) { state_->on_updated = std::move(callback); }
+void Client::on_event(std::function<void(std::string_view, const Json&)> callback) {
+  state_->on_any_event = std::move(callback);
+}
+void Client::on_typed(const Type& type, std::function<void(const void*)> callback) {
+  state_->on_typed[&type] = std::move(callback);
+}
+
+void Client::connect() {
+  while (status() == ClientStatus::connecting) poll(state_->options.connect_timeout);
+  if (state_->welcome().tick_rate == 0) throw Error(close_reason().text);
+}
+
+bool Client::poll(std::chrono::milliseconds wait) {
+  if (!state_->start().finished()) state_->pump(wait);
+  return status() != ClientStatus::closed;
+}
+
+void Client::close() {
+  if (!state_->link) return;
+  state_->link->leave(now());
+  while (!state_->pumping && !state_->link->finished()) state_->pump(std::chrono::seconds(1));
+}
+
+std::uint64_t Client::send_typed(const Type& type, const void* input, Id target) {
+  const Type& agreed = state_->start().conversation().input_type(type.name);
+  if (&agreed != &type && detail::hash_type(agreed) != detail::hash_type(type)) {
+    throw Error(std::string(type.name) +
+                " differs from the version in use; declare it with expect_inputs before connecting");
+  }
+  std::string bytes;
+  encode_message(type, input, bytes);
+  return state_->send(type, bytes, target);
+}
+
+std::uint64_t Client::send_json(std::string_view type, const Json& fields, Id target) {
+  const Type& agreed = state_->start().conversation().input_type(type);
+  std::string bytes;
+  in_field(agreed.name, [&] { encode_from_json({&agreed}, fields, bytes); });
+  return state_->send(agreed, bytes, target);
+}
+
+bool Client::can_send() const { return !state_->link || state_->link->conversation().can_send(); }
+void Client::set_display_delay(Tick ticks) { state_->display_delay = ticks; }
+
+ClientStatus Client::status() const { return state_->link ? state_->link->status() : ClientStatus::connecting; }
+
+const CloseReason& Client::close_reason() const {
+  static const CloseReason none;
+  return state_->link ? state_->link->close_reason() : none;
+}
+
+PlayerId Client::player() const { return state_->welcome().player; }
+const std::string& Client::room_name() const { return state_->welcome().room; }
+std::chrono::nanoseconds Client::round_trip() const {
+  return state_->link ? state_->link->conversation().round_trip() : std::chrono::nanoseconds{};
+}
+
+Tick Client::server_tick() const {
+  if (!state_->link) return 0;
+  const auto [named, when] = state_->link->conversation().latest_tick();
+  const std::chrono::duration<double> age = now() - when + round_trip() / 2;
+  return named == 0 ? 0 : named + static_cast<Tick>(age.count() * state_->welcome().tick_rate);
+}
+
+Tick Client::tick() const { return state_->view() != nullptr ? state_->view()->tick() : 0; }
+std::uint64_t Client::last_input() const { return state_->view() != nullptr ? state_->view()->last_input() : 0; }
+Id Client::you() const { return state_->view() != nullptr ? state_->view()->you() : Id{}; }
+std::string_view Client::scene() const {
+  return state_->view() != nullptr ? state_->view()->scene() : std::string_view();
+}
+std::optional<ClientEntity> Client::room() const { return find(Id(0, 0, 1)); }
+
+std::vector<ClientEntity> Client::entities() const {
+  std::vector<ClientEntity> all;
+  if (state_->view() == nullptr) return all;
+  for (const ViewEntity& entity : state_->view()->entities()) {
+    if (!is_room(entity)) all.push_back(state_->wrap(entity));
+  }
+  return all;
+}
+
+std::optional<ClientEntity> Client::find(Id id) const {
+  if (state_->view() == nullptr) return std::nullopt;
+  for (const ViewEntity& entity : state_->view()->entities()) {
+    if (entity.id == id) return state_->wrap(entity);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tickd

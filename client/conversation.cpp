@@ -1,0 +1,171 @@
+#include "client/conversation.hpp"
+
+#include "protocol/codec/field_error.hpp"
+#include "protocol/schema/compare.hpp"
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+namespace {
+
+std::uint64_t stamp_of(Moment moment) {
+  return static_cast<std::uint64_t>(
+      std::chrono::duration_cast<std::chrono::microseconds>(moment.time_since_epoch()).count());
+}
+
+const Type* find_message(const std::vector<SchemaEntry>& entries, std::uint32_t id) {
+  const auto entry =
+      std::find_if(entries.begin(), entries.end(), [&](const SchemaEntry& known) { return id_of(*known.type) == id; });
+  return entry != entries.end() ? entry->type : nullptr;
+}
+
+}  // namespace
+
+Conversation::Conversation(Hello hello, Schema known, SchemaCache& cache, Listener& listener)
+    : hello_(std::move(hello)), known_(std::move(known)), cache_(&cache), listener_(&listener) {}
+
+void Conversation::open(std::string& out) {
+  splitter_ = FrameSplitter(kServerFrameBytesMax);
+  playing_ = false;
+  ended_.reset();
+  offered_ = *cache_;
+  hello_.schema_hash = offered_ ? offered_->hash : 0;
+  hello_.claims.clear();
+  for (const Role role : kRoles) {
+    for (const SchemaEntry& entry : known_.of(role))
+      hello_.claims.push_back({role, std::string(entry.type->name), detail::hash_type(*entry.type)});
+  }
+  put_hello(out, hello_);
+}
+
+bool Conversation::step(Moment now, std::string& out) {
+  if (ended_) return false;
+  News news;
+  const auto refuse = [&](CloseCode code, const Error& error) {
+    ended_ = {code, (code == CloseCode::mismatch ? "" : "the server sent bad data: ") + std::string(error.what())};
+    put_close(out, {code, error.what()});
+    return false;
+  };
+  try {
+    const std::optional<Frame> frame = splitter_.next();
+    if (!frame) return false;
+    news = take(*frame, now, out);
+  } catch (const Mismatch& error) {
+    return refuse(CloseCode::mismatch, error);
+  } catch (const Error& error) {
+    checksum_failed_ = dynamic_cast<const ChecksumError*>(&error) != nullptr;
+    // Part of an update may have been applied.
+    if (view_) *view_ = View(*schema_);
+    return refuse(CloseCode::bad_data, error);
+  }
+  if (news.lost_view) listener_->on_view_lost(*news.lost_view);
+  if (news.update) listener_->on_update(*view_);
+  if (news.event != nullptr) listener_->on_event(*news.event, news.message);
+  return true;
+}
+
+Conversation::News Conversation::take(const Frame& frame, Moment now, std::string& out) {
+  const auto expect = [&](bool playing) {
+    if (playing != playing_)
+      throw Error("a frame of kind " + std::to_string(static_cast<int>(frame.kind)) + " came out of turn");
+  };
+  switch (frame.kind) {
+    case FrameKind::schema_request:
+      expect(false);
+      put_frame(out, FrameKind::schema, schema_to_text(known_));
+      return {};
+    case FrameKind::schema:
+      expect(false);
+      *cache_ = offered_ = std::make_shared<const ViewSchema>(schema_from_text(frame.payload));
+      return {};
+    case FrameKind::welcome: expect(false); return take_welcome(frame.payload, out);
+    case FrameKind::state:
+      expect(true);
+      view_->apply(frame.payload);
+      latest_tick_ = {view_->tick(), now};
+      forget_through(view_->last_input());
+      return {.update = true};
+    case FrameKind::event: expect(true); return take_event(frame.payload);
+    case FrameKind::pong: {
+      const Pong pong = read_pong(frame.payload);
+      if (pong.stamp > stamp_of(now)) throw Error("a pong answers a ping that was not sent");
+      round_trip_ = std::chrono::microseconds(stamp_of(now) - pong.stamp);
+      latest_tick_ = {pong.tick, now};
+      return {};
+    }
+    case FrameKind::close: ended_ = read_close(frame.payload); return {};
+    default: return {};  // a later version may send more kinds
+  }
+}
+
+Conversation::News Conversation::take_welcome(std::string_view payload, std::string& out) {
+  Welcome welcome = read_welcome(payload);
+  if (!offered_ || offered_->hash != welcome.schema_hash) throw Error("the welcome names a schema that was not sent");
+  for (const SchemaEntry& entity : known_.entities) {
+    for (const Difference& difference : compare_type(offered_->schema, Role::entity, *entity.type)) {
+      if (difference.breaks) throw Mismatch(difference.text);
+    }
+  }
+  const std::uint64_t last_applied = last_sent_ - unapplied_.size();
+  if (welcome.last_input_received > last_sent_) throw Error("the welcome counts inputs that were not sent");
+  // A server that lost power may have forgotten inputs that it had applied. They cannot be sent again, so the
+  // rest take their numbers.
+  const std::uint64_t forgotten = last_applied - std::min(last_applied, welcome.last_input_received);
+  last_sent_ -= forgotten;
+  for (std::string& frame : unapplied_) {
+    InputFrame input = read_input(frame);
+    input.sequence -= forgotten;
+    frame = input_payload(input);
+    if (input.sequence > welcome.last_input_received) put_frame(out, FrameKind::input, frame);
+  }
+
+  welcome_ = std::move(welcome);
+  hello_.room = welcome_.room;
+  hello_.resume_token = welcome_.resume_token;
+  playing_ = true;
+  if (schema_ && schema_->hash == offered_->hash) return {};
+  return {.lost_view = std::exchange(view_, std::make_unique<View>(*offered_)),
+          .lost_schema = std::exchange(schema_, offered_)};
+}
+
+Conversation::News Conversation::take_event(std::string_view payload) const {
+  const EventFrame event = read_event(payload);
+  const Type* type = find_message(known_.events, event.message_id);
+  if (type == nullptr) type = find_message(schema_->schema.events, event.message_id);
+  if (type == nullptr) throw Error("an event is not in the schema");
+  in_field(type->name, [&] {
+    Reader in(event.message);
+    decode({type}, in, nullptr);
+    in.expect_end();
+  });
+  return {.event = type, .message = event.message};
+}
+
+void Conversation::forget_through(std::uint64_t sequence) {
+  if (sequence > last_sent_) throw Error("an update counts inputs that were not sent");
+  while (unapplied_.size() > last_sent_ - sequence) unapplied_.pop_front();
+}
+
+const Type& Conversation::input_type(std::string_view name) {
+  if (const SchemaEntry* own = find_entry(known_.inputs, name)) return *own->type;
+  if (!schema_) throw Error("the input " + quote(name) + " is not declared, and the server's schema has not come yet");
+  std::vector<std::string> names;
+  for (const SchemaEntry& entry : schema_->schema.inputs) {
+    if (names.emplace_back(entry.type->name) != name) continue;
+    // From now on it is claimed, so an upgraded server converts or refuses what is sent again after a resume.
+    borrowed_.push_back(schema_);
+    return *known_.inputs.emplace_back(SchemaEntry{entry.type}).type;
+  }
+  throw Error("the game has no input " + quote(name) + suggest(name, names));
+}
+
+std::uint64_t Conversation::send(const Type& type, std::string_view message, Id target, Tick seen, std::string* out) {
+  if (hello_.spectate) throw Error("a spectator cannot send inputs");
+  if (!can_send()) throw Error(std::to_string(kInputsInFlightMax) + " inputs are still waiting to be applied");
+  unapplied_.push_back(input_payload({++last_sent_, seen, target, id_of(type), message}));
+  if (playing_ && out != nullptr) put_frame(*out, FrameKind::input, unapplied_.back());
+  return last_sent_;
+}
+
+void Conversation::ping(Moment now, std::string& out) { put_ping(out, stamp_of(now)); }
+
+}  // namespace tickd

@@ -1,0 +1,100 @@
+// A client's side of the protocol, with no socket and no clock. It lasts across connections, and so holds what a
+// resume needs: the token, and the inputs that have not been applied.
+#pragma once
+
+#include <chrono>
+#include <deque>
+
+#include "protocol/wire/frames.hpp"
+#include "protocol/wire/view.hpp"
+
+namespace tickd {
+
+using Moment = std::chrono::steady_clock::time_point;
+
+/// The last schema that a server sent. Clients that share one parse it once.
+using SchemaCache = std::shared_ptr<const ViewSchema>;
+
+class Conversation {
+ public:
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    virtual void on_update(const View& view) = 0;
+    /// `message` has been checked against `type`.
+    virtual void on_event(const Type& type, std::string_view message) = 0;
+    /// The server's types have changed, and this view is about to go.
+    virtual void on_view_lost(const View& view) = 0;
+  };
+
+  /// `known` lists the types that the client was built with.
+  Conversation(Hello hello, Schema known, SchemaCache& cache, Listener& listener);
+
+  /// Starts a connection, resuming if there was an earlier one.
+  void open(std::string& out);
+  void feed(std::string_view bytes) { splitter_.feed(bytes); }
+  /// Takes one frame, and returns false if none is whole. Bad data ends the conversation with a reason. What the
+  /// listener throws passes through.
+  bool step(Moment now, std::string& out);
+
+  /// The type to encode an input with: the client's own, or else the server's. Throws `Error` if there is none.
+  const Type& input_type(std::string_view name);
+  bool can_send() const { return unapplied_.size() < kInputsInFlightMax; }
+  /// Keeps the input until it is applied, and writes it to `out` if a connection is ready for it.
+  std::uint64_t send(const Type& type, std::string_view message, Id target, Tick seen, std::string* out);
+  static void ping(Moment now, std::string& out);
+
+  /// Whether this connection has been welcomed.
+  bool playing() const { return playing_; }
+  /// Why this connection ended, if a frame said so or was bad.
+  const std::optional<CloseReason>& ended() const { return ended_; }
+  bool checksum_failed() const { return checksum_failed_; }
+  /// The latest, from any connection. Its tick rate is zero before the first.
+  const Welcome& welcome() const { return welcome_; }
+  /// Null before the first welcome.
+  const View* view() const { return view_.get(); }
+  const ViewSchema* schema() const { return schema_.get(); }
+  const Schema& known() const { return known_; }
+  std::chrono::nanoseconds round_trip() const { return round_trip_; }
+  /// The latest tick that the server has named, and when that arrived.
+  std::pair<Tick, Moment> latest_tick() const { return latest_tick_; }
+
+ private:
+  /// What a frame has for the listener, which is told only once the frame has been checked.
+  struct News {
+    bool update = false;
+    const Type* event = nullptr;
+    std::string_view message{};
+    std::unique_ptr<View> lost_view{};
+    SchemaCache lost_schema{};
+  };
+
+  News take(const Frame& frame, Moment now, std::string& out);
+  News take_welcome(std::string_view payload, std::string& out);
+  News take_event(std::string_view payload) const;
+  void forget_through(std::uint64_t sequence);
+
+  Hello hello_;
+  Schema known_;
+  /// Schemas that `known_` has borrowed types from.
+  std::vector<SchemaCache> borrowed_;
+  SchemaCache* cache_;
+  SchemaCache offered_;
+  SchemaCache schema_;
+  Listener* listener_;
+
+  FrameSplitter splitter_{kServerFrameBytesMax};
+  bool playing_ = false;
+  std::optional<CloseReason> ended_;
+  bool checksum_failed_ = false;
+  Welcome welcome_;
+  std::unique_ptr<View> view_;
+  std::chrono::nanoseconds round_trip_{};
+  std::pair<Tick, Moment> latest_tick_{};
+
+  std::uint64_t last_sent_ = 0;
+  /// The payloads of the last inputs, ending with `last_sent_`.
+  std::deque<std::string> unapplied_;
+};
+
+}  // namespace tickd

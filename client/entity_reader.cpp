@@ -1,0 +1,64 @@
+#include "client/entity_reader.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "protocol/codec/json_codec.hpp"
+#include "protocol/codec/numbers.hpp"
+
+namespace tickd {
+namespace {
+
+double value_of(const Motion& motion, const Shape& shape) {
+  return dequantise(motion.value, shape.type->kind, shape.options);
+}
+
+/// Walks the type in the order that made its plan, taking each leaf from the list that it went to.
+Json shape_to_json(const Shape& shape, const Motion*& motion, const std::string*& plain) {
+  if (is_moving(shape)) return float_to_json(shape.type->kind, value_of(*motion++, shape));
+  if (shape.type->kind != Kind::structure) {
+    Reader in(*plain++);
+    return decode_to_json(shape, in);
+  }
+  Json object = Json::object();
+  for (const Field& field : shape.type->fields) {
+    if (shape.has(field)) object[std::string(field.name)] = shape_to_json(shape.of(field), motion, plain);
+  }
+  return object;
+}
+
+std::vector<std::size_t> positions(const std::vector<Leaf>& wanted, const std::vector<Leaf>& among) {
+  std::vector<std::size_t> found;
+  for (const Leaf& leaf : wanted) {
+    const auto twin =
+        std::find_if(among.begin(), among.end(), [&](const Leaf& other) { return other.path == leaf.path; });
+    if (twin == among.end()) throw Error("the server does not send " + leaf.path);
+    found.push_back(static_cast<std::size_t>(twin - among.begin()));
+  }
+  return found;
+}
+
+}  // namespace
+
+Json entity_to_json(const ViewEntity& entity) {
+  const Motion* motion = entity.motion.data();
+  const std::string* plain = entity.plain.data();
+  return shape_to_json({entity.plan->type, entity.plan->audience}, motion, plain);
+}
+
+EntityBinding::EntityBinding(const RecordPlan& server, const Type& client)
+    : client_(client, server.audience),
+      moving_(positions(client_.moving, server.moving)),
+      plain_(positions(client_.plain, server.plain)) {}
+
+void EntityBinding::read(const ViewEntity& entity, void* object) const {
+  for (std::size_t i = 0; i < moving_.size(); ++i) {
+    const Leaf& leaf = client_.moving[i];
+    store_float(leaf.shape.type->kind, value_of(entity.motion[moving_[i]], leaf.shape), advance(object, leaf.offset));
+  }
+  for (std::size_t i = 0; i < plain_.size(); ++i) {
+    Reader in(entity.plain[plain_[i]]);
+    decode(client_.plain[i].shape, in, advance(object, client_.plain[i].offset));
+  }
+}
+
+}  // namespace tickd

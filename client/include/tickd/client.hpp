@@ -1,0 +1,150 @@
+// A client that runs on the caller's thread. Link tickd::client.
+//
+//   tickd::Client client({.address = "127.0.0.1:7777", .name = "ada"});
+//   client.expect_game<Dungeon>();  // or declare nothing, and work with JSON
+//   client.on_enter([](const tickd::ClientEntity& entity) { ... });
+//   client.on<Sound>([](const Sound& sound) { ... });
+//   client.connect();
+//   while (client.poll()) {         // once a frame
+//     client.send(Move{...});
+//   }
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <tickd/client_options.hpp>
+#include <tickd/close_reason.hpp>
+#include <tickd/error.hpp>
+#include <tickd/json.hpp>
+#include <tickd/message.hpp>
+#include <vector>
+
+namespace tickd {
+
+class ClientState;
+struct ViewEntity;
+
+/// An entity in view. It lasts until the callback returns, or until the next `poll`.
+class ClientEntity {
+ public:
+  Id id() const;
+  std::string_view type() const;
+  /// Its fields, by the server's schema.
+  Json json() const;
+  /// Nothing if it is of another type. Fields that the client is not sent keep their defaults. Throws `Error`
+  /// if the type was not declared before connecting.
+  template <class Entity>
+  std::optional<Entity> as() const {
+    Entity entity{};
+    return read(detail::type_of<Entity>, &entity) ? std::optional<Entity>(entity) : std::nullopt;
+  }
+
+ private:
+  friend class ClientState;
+  ClientEntity(ClientState& client, const ViewEntity& entity) : client_(&client), entity_(&entity) {}
+  bool read(const detail::Type& type, void* entity) const;
+
+  ClientState* client_;
+  const ViewEntity* entity_;
+};
+
+class Client {
+ public:
+  using EntityCallback = std::function<void(const ClientEntity&)>;
+
+  explicit Client(ClientOptions options);
+  Client(Client&& other) noexcept;
+  Client& operator=(Client&& other) = delete;
+  /// Leaves, as `close` does.
+  ~Client();
+
+  // Declare, before connecting, the structs that this client was built with. The handshake checks each.
+  template <class... Entities>
+  void expect_entities(Types<Entities...> /*list*/ = {}) {
+    (expect(detail::Role::entity, detail::type_of<Entities>), ...);
+  }
+  template <class... Inputs>
+  void expect_inputs(Types<Inputs...> /*list*/ = {}) {
+    (expect(detail::Role::input, detail::type_of<Inputs>), ...);
+  }
+  template <class... Events>
+  void expect_events(Types<Events...> /*list*/ = {}) {
+    (expect(detail::Role::event, detail::type_of<Events>), ...);
+  }
+  /// The rules and all of their lists.
+  template <class Rules>
+  void expect_game() {
+    expect_entities<Rules>();
+    expect_entities(detail::EntitiesOf<Rules>());
+    expect_inputs(detail::InputsOf<Rules>());
+    expect_events(detail::EventsOf<Rules>());
+  }
+
+  // Callbacks run inside `poll`, after the whole update is applied. They may send and close, but not poll.
+  void on_enter(EntityCallback callback);
+  void on_change(EntityCallback callback);
+  void on_leave(EntityCallback callback);
+  /// After those three, once for each state update.
+  void on_update(std::function<void()> callback);
+  /// Every event, as JSON.
+  void on_event(std::function<void(std::string_view type, const Json& fields)> callback);
+  /// One type of event. This also declares it.
+  template <class Event>
+  void on(std::function<void(const Event&)> callback) {
+    expect_events<Event>();
+    on_typed(detail::type_of<Event>,
+             [callback = std::move(callback)](const void* event) { callback(detail::as<Event>(event)); });
+  }
+
+  /// Blocks until the player has joined. Throws `Error` with the reason if not. To join without blocking on the
+  /// server, just call `poll`.
+  void connect();
+  /// Handles what has arrived, first waiting up to `wait` for something. Returns false once closed for good.
+  /// Call it at least every few seconds, since it also sends the heartbeat.
+  bool poll(std::chrono::milliseconds wait = {});
+  /// Gives up the seat, waiting up to a second for the last inputs to get there.
+  void close();
+
+  /// Each input is applied once and in order, across a reconnection too. Returns its number, for `last_input`.
+  /// With no `target` it goes to the avatar, or to the room. Throws `Error` if a value is out of its range, if
+  /// `can_send` is false, or if the client is closed.
+  template <class Input>
+  std::uint64_t send(const Input& input, Id target = {}) {
+    return send_typed(detail::type_of<Input>, &input, target);
+  }
+  std::uint64_t send_json(std::string_view type, const Json& fields, Id target = {});
+  /// False while 1024 inputs wait to be applied.
+  bool can_send() const;
+  /// How far behind the latest update the player's screen is, for lag compensation.
+  void set_display_delay(Tick ticks);
+
+  ClientStatus status() const;
+  /// Why it is closed or reconnecting.
+  const CloseReason& close_reason() const;
+  /// None for a spectator.
+  PlayerId player() const;
+  const std::string& room_name() const;
+  std::chrono::nanoseconds round_trip() const;
+  /// An estimate of the tick that the server is in now.
+  Tick server_tick() const;
+
+  // The latest update.
+  Tick tick() const;
+  std::uint64_t last_input() const;
+  /// The player's avatar, or none.
+  Id you() const;
+  std::string_view scene() const;
+  /// The state of the room's rules.
+  std::optional<ClientEntity> room() const;
+  std::vector<ClientEntity> entities() const;
+  std::optional<ClientEntity> find(Id id) const;
+
+ private:
+  void expect(detail::Role role, const detail::Type& type);
+  void on_typed(const detail::Type& type, std::function<void(const void*)> callback);
+  std::uint64_t send_typed(const detail::Type& type, const void* input, Id target);
+
+  std::unique_ptr<ClientState> state_;
+};
+
+}  // namespace tickd

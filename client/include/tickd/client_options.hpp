@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace tickd {
+
+struct ClientOptions {
+  std::string address = "127.0.0.1:7777";
+  /// It is made if it does not exist. Empty joins any room with a free seat, or makes one.
+  std::string room{};
+  /// The player's name, of at most 32 bytes.
+  std::string name{};
+  /// JSON for a room that this client makes, such as {"seats": 4}.
+  std::string room_options{};
+  /// A join token, if the server asks for them.
+  std::string token{};
+  bool spectate = false;
+  bool tls = false;
+  /// Trusted instead of the system's authorities. Giving one turns TLS on.
+  std::string tls_authority_file{};
+  /// Whether to resume by itself when the connection breaks.
+  bool reconnect = true;
+  std::chrono::milliseconds connect_timeout{10'000};
+};
+
+enum class ClientStatus : std::uint8_t { connecting, playing, reconnecting, closed };
+
+}  // namespace tickd

@@ -1,0 +1,166 @@
+#include "client/link.hpp"
+
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kBackoffMin = 50ms;
+constexpr auto kBackoffMax = 2000ms;
+constexpr auto kPingIntervalMax = 2000ms;
+constexpr auto kLinger = 1s;
+/// One pump must end, however fast a server sends.
+constexpr std::size_t kReadsPerPumpMax = 1024;
+
+void check_size(const std::string& text, std::size_t bytes_max, const char* what) {
+  if (text.size() > bytes_max || !is_utf8(text))
+    throw Error(what + (" must be UTF-8 of at most " + std::to_string(bytes_max)) + " bytes");
+}
+
+Hello hello_for(const ClientOptions& options) {
+  check_size(options.room, kNameBytesMax, "the room's name");
+  check_size(options.name, kPlayerNameBytesMax, "the player's name");
+  check_size(options.token, kTokenBytesMax, "the token");
+  check_size(options.room_options, kRoomOptionsBytesMax, "the room's options");
+  return {options.room, options.name, options.spectate, options.token, options.room_options};
+}
+
+bool may_resume_after(CloseCode code) {
+  return code == CloseCode::lost || code == CloseCode::timed_out || code == CloseCode::too_slow;
+}
+
+}  // namespace
+
+Destination::Destination(const ClientOptions& options)
+    : address(parse_address(options.address)), resolved(resolve(address)) {
+  if (options.tls || !options.tls_authority_file.empty()) tls = TlsContext::for_client(options.tls_authority_file);
+}
+
+Link::Link(Reactor& reactor, Destination& destination, const ClientOptions& options, Schema known,
+           Conversation::Listener& listener, std::function<void()> on_ready)
+    : reactor_(&reactor),
+      destination_(&destination),
+      connect_timeout_(options.connect_timeout),
+      reconnects_(options.reconnect),
+      on_ready_(std::move(on_ready)),
+      conversation_(hello_for(options), std::move(known), destination.schema, listener),
+      jitter_(static_cast<std::uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count())) {}
+
+std::chrono::milliseconds Link::silence_max() const {
+  return std::chrono::milliseconds(conversation_.welcome().silence_ms_max);
+}
+
+Moment Link::due() const {
+  if (finished()) return Moment::max();
+  if (stream_ && stream_->backlog_bytes() != 0) return std::min(deadline_, std::chrono::steady_clock::now() + 5ms);
+  return status_ == ClientStatus::playing ? std::min(deadline_, next_ping_) : deadline_;
+}
+
+void Link::connect(Moment now) {
+  stream_ = std::make_unique<Stream>(*reactor_, destination_->resolved);
+  if (destination_->tls) stream_->use_tls(*destination_->tls, destination_->address.host);
+  stream_->on_ready(on_ready_);
+  conversation_.open(stream_->outbox());
+  deadline_ = now + connect_timeout_;
+}
+
+void Link::pump(Moment now) {
+  if (status_ == ClientStatus::closed) return linger(now);
+  if (!stream_) {
+    if (now >= deadline_) connect(now);
+    return;
+  }
+  if (reading_) receive(now);
+  if (status_ == ClientStatus::closed || !stream_) return;  // a callback left
+  if (status_ == ClientStatus::playing && now >= next_ping_) {
+    Conversation::ping(now, stream_->outbox());
+    next_ping_ = now + std::min<std::chrono::milliseconds>(silence_max() / 3, kPingIntervalMax);
+  }
+  stream_->flush();
+
+  if (const std::optional<CloseReason>& ended = conversation_.ended()) return lose(*ended, now);
+  if (stream_->tls_failed()) return lose({CloseCode::bad_data, stream_->ended()}, now);
+  const auto about = [&] {
+    return (status_ == ClientStatus::playing ? "lost " : "cannot join ") + destination_->address.text() + ": ";
+  };
+  if (reading_ && !stream_->ended().empty()) return lose({CloseCode::lost, about() + stream_->ended()}, now);
+  if (now >= deadline_) return lose({CloseCode::timed_out, about() + "the server does not answer"}, now);
+  if (reading_) stream_->read();
+}
+
+void Link::receive(Moment now) {
+  std::string_view bytes = stream_->take();
+  for (std::size_t reads = 1;; ++reads) {
+    bytes_received_ += bytes.size();
+    conversation_.feed(bytes);
+    while (status_ != ClientStatus::closed && conversation_.step(now, stream_->outbox())) {
+      if (!conversation_.playing() || status_ == ClientStatus::playing || status_ == ClientStatus::closed) continue;
+      resumes_ += status_ == ClientStatus::reconnecting ? 1 : 0;
+      status_ = ClientStatus::playing;
+      reason_ = {};
+      next_ping_ = now;
+    }
+    if (status_ == ClientStatus::playing && !bytes.empty()) deadline_ = now + silence_max();
+    if (!stream_->read_was_full() || reads == kReadsPerPumpMax || status_ == ClientStatus::closed ||
+        conversation_.ended())
+      return;
+    bytes = stream_->read_now();
+  }
+}
+
+void Link::lose(CloseReason reason, Moment now) {
+  stream_.reset();
+  if (status_ == ClientStatus::playing) {
+    // The server may take its whole silence limit to notice, and only then does the grace period start.
+    give_up_ = now + silence_max() + std::chrono::milliseconds(conversation_.welcome().resume_ms_max);
+    backoff_ = kBackoffMin;
+  }
+  const bool retries =
+      reconnects_ && status_ != ClientStatus::connecting && may_resume_after(reason.code) && now < give_up_;
+  status_ = retries ? ClientStatus::reconnecting : ClientStatus::closed;
+  reason_ = std::move(reason);
+  // The jitter keeps a crowd that was cut off together from returning together.
+  deadline_ = now + backoff_ / 2 + backoff_ * jitter_.below(1000) / 2000;
+  backoff_ = std::min<std::chrono::milliseconds>(2 * backoff_, kBackoffMax);
+}
+
+std::uint64_t Link::send(const Type& type, std::string_view message, Id target, Tick seen) {
+  if (status_ == ClientStatus::closed) throw Error("the connection is closed: " + reason_.text);
+  const std::uint64_t sequence =
+      conversation_.send(type, message, target, seen, stream_ ? &stream_->outbox() : nullptr);
+  if (stream_) stream_->flush();
+  return sequence;
+}
+
+void Link::leave(Moment now) {
+  if (status_ == ClientStatus::closed) return;
+  status_ = ClientStatus::closed;
+  reason_ = {CloseCode::left, "the player left"};
+  deadline_ = now + kLinger;
+  if (!stream_) return;
+  put_close(stream_->outbox(), reason_);
+  stream_->flush();
+  stream_->read();
+}
+
+/// Closing with bytes unread would reset the connection, and could destroy the last inputs and the goodbye.
+void Link::linger(Moment now) {
+  if (!stream_) return;
+  stream_->take();
+  stream_->flush();
+  stream_->read();
+  if (!stream_->ended().empty() || now >= deadline_) stream_.reset();
+}
+
+void Link::cut(Moment now) {
+  if (status_ == ClientStatus::playing) lose({CloseCode::lost, "the connection was cut"}, now);
+}
+
+void Link::set_reading(bool reading, Moment now) {
+  reading_ = reading;
+  if (status_ == ClientStatus::playing) deadline_ = reading ? now + silence_max() : Moment::max();
+}
+
+}  // namespace tickd

@@ -1,0 +1,79 @@
+// A conversation over a real connection, with the heartbeat, and reconnection when the connection breaks.
+#pragma once
+
+#include <tickd/client_options.hpp>
+#include <tickd/random.hpp>
+
+#include "client/conversation.hpp"
+#include "net/network.hpp"
+
+namespace tickd {
+
+/// What all the links to one server share.
+struct Destination {
+  /// Looks the host up, which may block. Throws `Error`.
+  explicit Destination(const ClientOptions& options);
+
+  Address address;
+  std::vector<Address> resolved;
+  std::optional<TlsContext> tls;
+  SchemaCache schema;
+};
+
+class Link {
+ public:
+  /// `on_ready` is called from the reactor when `pump` has something to do.
+  Link(Reactor& reactor, Destination& destination, const ClientOptions& options, Schema known,
+       Conversation::Listener& listener, std::function<void()> on_ready);
+
+  /// Handles what has arrived, and whatever is due.
+  void pump(Moment now);
+  /// When `pump` next has something due, if nothing arrives before.
+  Moment due() const;
+
+  std::uint64_t send(const Type& type, std::string_view message, Id target, Tick seen);
+  /// Gives up the seat. `pump` then finishes the goodbye.
+  void leave(Moment now);
+  /// Cuts the connection with no goodbye, as a failing network would.
+  void cut(Moment now);
+  /// Stops reading, as a stalled client would, or starts again.
+  void set_reading(bool reading, Moment now);
+
+  ClientStatus status() const { return status_; }
+  /// Whether it is closed, with nothing left to send.
+  bool finished() const { return status_ == ClientStatus::closed && !stream_; }
+  const CloseReason& close_reason() const { return reason_; }
+  Conversation& conversation() { return conversation_; }
+  const Conversation& conversation() const { return conversation_; }
+  std::uint64_t resumes() const { return resumes_; }
+  std::uint64_t bytes_received() const { return bytes_received_; }
+
+ private:
+  void connect(Moment now);
+  void receive(Moment now);
+  void lose(CloseReason reason, Moment now);
+  void linger(Moment now);
+  std::chrono::milliseconds silence_max() const;
+
+  Reactor* reactor_;
+  Destination* destination_;
+  std::chrono::milliseconds connect_timeout_;
+  bool reconnects_;
+  std::function<void()> on_ready_;
+  Conversation conversation_;
+  std::unique_ptr<Stream> stream_;
+
+  ClientStatus status_ = ClientStatus::connecting;
+  CloseReason reason_;
+  bool reading_ = true;
+  /// When the connection counts as dead or, with none, when to make the next.
+  Moment deadline_{};
+  Moment next_ping_{};
+  Moment give_up_{};
+  std::chrono::milliseconds backoff_{};
+  Random jitter_;
+  std::uint64_t resumes_ = 0;
+  std::uint64_t bytes_received_ = 0;
+};
+
+}  // namespace tickd

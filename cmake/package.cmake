@@ -1,0 +1,19 @@
+# `cmake --install` and the .deb, both of which give find_package(tickd).
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/tickd")
+install(EXPORT tickd NAMESPACE tickd:: FILE tickd-targets.cmake DESTINATION "${package_dir}")
+write_basic_package_version_file(tickd-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/tickd-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY_DIR}/tickd-config-version.cmake"
+        DESTINATION "${package_dir}")
+install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+install(FILES README.md config/defaults.json TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The tickd maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION games)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libspdlog-dev, libssl-dev, libxxhash-dev, nlohmann-json3-dev, pkgconf")
+include(CPack)

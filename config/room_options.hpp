@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sim/setup/blueprint.hpp"
+
+namespace tickd {
+
+/// What a client may choose when it makes a room.
+struct RoomOptions {
+  std::uint32_t seats = 0;
+  /// The game's `Options`, if it has any.
+  Object game{};
+
+  bool same_as(const RoomOptions& other) const;
+};
+
+/// Reads {"seats": 4, ...the game's Options}, or empty text for the defaults. Throws `Error`.
+RoomOptions parse_room_options(const Blueprint& blueprint, std::uint32_t seats_max, std::string_view json);
+
+}  // namespace tickd

@@ -1,0 +1,92 @@
+// Every setting, with its default and its range. docs/settings.md says what each does.
+#pragma once
+
+#include "sim/setup/sim_settings.hpp"
+
+namespace tickd {
+
+using PathSetting = String<4096>;
+
+struct ClockSettings {
+  std::uint32_t catch_up_ticks_max = 15;
+  TICKD_FIELDS(ClockSettings, shown(catch_up_ticks_max, range(0, 10'000)))
+};
+
+struct ReplicationSettings {
+  std::uint32_t state_rate = 20;
+  std::uint32_t checksum_interval = 20;
+  std::uint32_t entities_max = 20'000;
+  TICKD_FIELDS(ReplicationSettings, shown(state_rate, range(1, 1000)), shown(checksum_interval, range(1, 100'000)),
+               shown(entities_max, range(1, 1'000'000)))
+};
+
+struct RoomSettings {
+  std::uint32_t count_max = 2000;
+  /// Zero leaves it to the game.
+  std::uint32_t seats = 0;
+  std::uint32_t spectators_max = 64;
+  double empty_seconds = 5;
+  TICKD_FIELDS(RoomSettings, shown(count_max, range(1, 1'000'000)), shown(seats, range(0, 1'000'000)),
+               shown(spectators_max, range(0, 1'000'000)), shown(empty_seconds, range(0, 604'800)))
+};
+
+struct SessionSettings {
+  double handshake_seconds = 10;
+  double silence_seconds = 15;
+  double stall_seconds = 30;
+  double resume_seconds = 30;
+  std::uint32_t send_queue_bytes_max = 4U << 20U;
+  std::uint32_t messages_per_second_max = 240;
+  std::uint32_t bytes_per_second_max = 64U << 10U;
+  TICKD_FIELDS(SessionSettings, shown(handshake_seconds, range(0.1, 3600)), shown(silence_seconds, range(0.1, 3600)),
+               shown(stall_seconds, range(0.1, 3600)), shown(resume_seconds, range(0, 604'800)),
+               shown(send_queue_bytes_max, range(4096, 16 << 20)), shown(messages_per_second_max, range(1, 100'000)),
+               shown(bytes_per_second_max, range(1024, 1 << 20)))
+};
+
+enum class TokenAlgorithm : std::uint8_t { off, HS256, ES256, RS256 };
+TICKD_ENUM(TokenAlgorithm, off, HS256, ES256, RS256)
+
+struct AccessSettings {
+  std::uint32_t connections_max = 20'000;
+  std::uint32_t connections_per_address_max = 64;
+  bool limit_loopback = false;
+  bool spectators = false;
+  TokenAlgorithm token_algorithm = TokenAlgorithm::off;
+  PathSetting token_key_file;
+  PathSetting tls_certificate_file;
+  PathSetting tls_key_file;
+  TICKD_FIELDS(AccessSettings, shown(connections_max, range(1, 1'000'000)),
+               shown(connections_per_address_max, range(1, 1'000'000)), limit_loopback, spectators, token_algorithm,
+               token_key_file, tls_certificate_file, tls_key_file)
+};
+
+enum class LogLevel : std::uint8_t { debug, info, warn, error };
+TICKD_ENUM(LogLevel, debug, info, warn, error)
+
+struct LogSettings {
+  LogLevel level = LogLevel::info;
+  double stats_seconds = 60;
+  TICKD_FIELDS(LogSettings, level, shown(stats_seconds, range(0.1, 86'400)))
+};
+
+struct Settings {
+  String<300> listen = "127.0.0.1:7777";
+  /// Zero means one for each CPU that the process may use.
+  std::uint32_t workers = 0;
+  /// Without one, `serve` draws a seed for each room, and `sim` uses 1.
+  std::optional<std::uint64_t> seed;
+  PathSetting level;
+  PathSetting archetypes;
+  SimSettings sim;
+  ClockSettings clock;
+  ReplicationSettings replication;
+  RoomSettings rooms;
+  SessionSettings session;
+  AccessSettings access;
+  LogSettings log;
+  TICKD_FIELDS(Settings, listen, shown(workers, range(0, 1024)), seed, level, archetypes, sim, clock, replication,
+               rooms, session, access, log)
+};
+
+}  // namespace tickd

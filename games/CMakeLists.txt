@@ -1,0 +1,14 @@
+# The stock games see the public headers only, as anybody's game does.
+add_library(tickd_games STATIC arena/arena.cpp arena/entities.cpp arena/floor.cpp crowd/crowd.cpp)
+tickd_strict(tickd_games)
+tickd_sees(tickd_games games)
+target_link_libraries(tickd_games PUBLIC tickd::sim)
+
+add_executable(tickd main.cpp)
+tickd_strict(tickd)
+tickd_sees(tickd games)
+target_link_libraries(tickd PRIVATE tickd_games tickd::server)
+set_target_properties(tickd PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${tickd_BINARY_DIR}")
+if(TICKD_INSTALL)
+  install(TARGETS tickd)
+endif()

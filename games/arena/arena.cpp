@@ -1,0 +1,123 @@
+#include "games/arena/arena.hpp"
+
+namespace arena {
+namespace {
+
+constexpr std::uint32_t kSeats = 256;
+
+constexpr std::string_view kEnemies = R"({
+  "weak":   {"hp": 20, "speed": 3, "sight": 8,  "damage": 5,  "points": 10, "weight": 3},
+  "strong": {"hp": 60, "speed": 2, "sight": 12, "damage": 15, "points": 30, "first_wave": 2}
+})";
+
+Vec2 anywhere(tickd::Room& room) { return room.resource<Floor>().anywhere(room.random()); }
+
+/// Draws by weight among the kinds that this wave may have. Empty if there is none.
+tickd::Archetype<EnemyKind> draw_kind(std::uint8_t wave, tickd::Room& room) {
+  tickd::Archetype<EnemyKind> drawn;
+  std::uint32_t total_weight = 0;
+  for (const tickd::Archetype<EnemyKind> name : room.archetypes<EnemyKind>()) {
+    const EnemyKind& kind = room.archetype(name);
+    if (kind.first_wave > wave) continue;
+    total_weight += kind.weight;
+    if (room.random().below(total_weight) < kind.weight) drawn = name;
+  }
+  return drawn;
+}
+
+template <class Entity>
+void clear(tickd::Room& room) {
+  for (const auto entity : room.all<Entity>()) room.despawn(entity.id);
+}
+
+}  // namespace
+
+void Arena::setup(tickd::Setup& setup) {
+  const auto& settings = setup.settings<Settings>();
+  setup.default_level(make_hall());
+  setup.view(kViewHalfWidth);
+  setup.seats(kSeats);
+  setup.capacity<Skeleton>(std::max<std::uint32_t>(4096, 8 * settings.skeletons));
+  setup.capacity<Scoreboard>(1);
+  setup.archetypes<EnemyKind>("enemies", kEnemies);
+  setup.resource<Floor>([](const tickd::Level& level) { return Floor(level); });
+
+  setup.scene(Scene::title)
+      .until([](tickd::Room& room) { return !room.players().empty(); })
+      .wait(setup.ticks_in(settings.title_seconds))
+      .go_to(Scene::game);
+  setup.scene(Scene::game).run(&Arena::begin_match).each_tick(&Arena::next_wave).go_to(Scene::ending);
+  setup.scene(Scene::wave)
+      .run(&Arena::spawn_wave)
+      .until([](tickd::Room& room) { return room.count<Skeleton>() == 0; }, setup.ticks_in(settings.wave_seconds))
+      .finish();
+  setup.scene(Scene::ending).run(&Arena::end_match).wait(setup.ticks_in(settings.ending_seconds)).go_to(Scene::title);
+}
+
+void Arena::on(const tickd::Started& /*started*/, tickd::Room& room) { room.spawn(Scoreboard{}); }
+
+void Arena::on(const tickd::Joined& joined, tickd::Room& room) {
+  Player player;
+  player.position = anywhere(room);
+  player.name =
+      joined.name.empty() ? Name("player " + std::to_string(static_cast<std::uint32_t>(joined.player))) : joined.name;
+  if (!room.spawn(player, joined.player)) room.kick(joined.player, "the arena has no space for another player");
+}
+
+void Arena::on(const tickd::Dropped& dropped, tickd::Room& room) {
+  if (auto* player = room.edit<Player>(room.avatar(dropped.player))) player->pace = 0;
+}
+
+void Arena::on(const Slain& kill, tickd::Room& room) {
+  ++slain;
+  if (auto* player = room.edit<Player>(kill.by)) player->score += kill.points;
+}
+
+void Arena::on(const DropSupplies& /*drop*/, tickd::Room& room) {
+  for (std::size_t drop = 0; drop <= room.players().size() / 4; ++drop) {
+    const Prize prize = room.random().chance(0.5F) ? Prize{Potion{30}} : Prize{Bomb{40}};
+    room.spawn(Pickup{anywhere(room), prize});
+  }
+}
+
+void Arena::begin_match(tickd::Room& room) {
+  wave = 0;
+  slain = 0;
+  winner.reset();
+  supplies = room.every(room.ticks_in(3), DropSupplies{});
+  for (const auto player : room.all<Player>()) room.edit<Player>(player.id)->score = 0;
+}
+
+tickd::Task Arena::next_wave(tickd::Room& room) {
+  if (wave == room.options<Options>().waves || room.players().empty()) return tickd::Task::remove;
+  ++wave;
+  room.call(Scene::wave);
+  return tickd::Task::keep;
+}
+
+void Arena::spawn_wave(tickd::Room& room) const {
+  for (std::size_t left = (room.settings<Settings>().skeletons + room.players().size()) * wave; left > 0; --left) {
+    Skeleton skeleton;
+    skeleton.kind = draw_kind(wave, room);
+    if (skeleton.kind.empty()) return;
+    skeleton.position = anywhere(room);
+    skeleton.heading = static_cast<std::uint8_t>(64 * room.random().below(4));
+    skeleton.hp = room.archetype(skeleton.kind).hp;
+    room.spawn(skeleton);
+  }
+}
+
+void Arena::end_match(tickd::Room& room) {
+  ++matches;
+  room.cancel(supplies);
+  clear<Skeleton>(room);
+  clear<Pickup>(room);
+  for (const auto board : room.all<Scoreboard>()) {
+    if (!board->best.empty()) winner = board->best[0];
+  }
+  room.log("match ", matches, " is over: ", slain, " slain, won by ", winner ? winner->name.view() : "nobody");
+}
+
+tickd::Game game() { return tickd::game<Arena>("arena"); }
+
+}  // namespace arena

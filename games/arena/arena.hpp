@@ -1,0 +1,60 @@
+// The example game: players hold out together against waves of skeletons.
+#pragma once
+
+#include "games/arena/entities.hpp"
+#include "games/arena/floor.hpp"
+
+namespace arena {
+
+inline constexpr float kViewHalfWidth = 24;
+
+/// `wave` is a sub-flow of `game`.
+enum class Scene : std::uint8_t { title, game, wave, ending };
+TICKD_ENUM(Scene, title, game, wave, ending)
+
+struct Arena {
+  std::uint8_t wave = 0;
+  std::uint32_t slain = 0;
+  std::uint32_t matches = 0;
+  /// Set during the ending, if anybody scored.
+  std::optional<Standing> winner;
+  tickd::TimerId supplies{};
+  TICKD_FIELDS(Arena, wave, slain, matches, winner, hidden(supplies))
+
+  struct Settings {
+    /// In the first wave, beside one for each player. Wave N has N times as many.
+    std::uint32_t skeletons = 8;
+    float title_seconds = 2;
+    float wave_seconds = 20;
+    float ending_seconds = 5;
+    TICKD_FIELDS(Settings, shown(skeletons, range(0, 10'000)), shown(title_seconds, range(0.1, 3600)),
+                 shown(wave_seconds, range(0.1, 3600)), shown(ending_seconds, range(0.1, 3600)))
+  };
+
+  struct Options {
+    std::uint8_t waves = 3;
+    TICKD_FIELDS(Options, shown(waves, range(1, 20)))
+  };
+
+  using Entities = tickd::Types<Player, Skeleton, Pickup, Scoreboard>;
+  using Inputs = tickd::Types<Move, Strike, Say>;
+  using Events = tickd::Types<Sound, Chat>;
+  using Messages = tickd::Types<Hit, Slain, Take, Reward, Revive, Expire, DropSupplies>;
+
+  static void setup(tickd::Setup& setup);
+
+  static void on(const tickd::Started& started, tickd::Room& room);
+  static void on(const tickd::Joined& joined, tickd::Room& room);
+  static void on(const tickd::Dropped& dropped, tickd::Room& room);
+  void on(const Slain& kill, tickd::Room& room);
+  static void on(const DropSupplies& drop, tickd::Room& room);
+
+  void begin_match(tickd::Room& room);
+  tickd::Task next_wave(tickd::Room& room);
+  void spawn_wave(tickd::Room& room) const;
+  void end_match(tickd::Room& room);
+};
+
+tickd::Game game();
+
+}  // namespace arena

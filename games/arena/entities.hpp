@@ -1,0 +1,128 @@
+#pragma once
+
+#include "games/arena/messages.hpp"
+
+namespace arena {
+
+inline constexpr float kBodyRadius = 0.4F;
+inline constexpr std::uint8_t kPlayerHp = 100;
+
+/// A component that counts ticks down.
+struct Cooldown {
+  std::uint32_t ticks_left = 0;
+  TICKD_FIELDS(Cooldown, ticks_left)
+
+  void update(tickd::Update& /*tick*/) { ticks_left -= ticks_left > 0 ? 1 : 0; }
+  /// Starts it again, unless it is still running.
+  bool use(const tickd::Context& context, float seconds) {
+    if (ticks_left > 0) return false;
+    ticks_left = context.ticks_in(seconds);
+    return true;
+  }
+};
+
+struct Player {
+  Vec2 position;
+  std::uint8_t heading = 0;
+  std::uint8_t hp = kPlayerHp;
+  std::uint32_t score = 0;
+  Name name;
+  /// Each strike sets one off, if there is one.
+  tickd::List<Bomb, 3> bombs;
+  std::uint8_t pace = 0;
+  /// Set by a strike: the tick that its client was showing.
+  std::optional<tickd::Tick> strike_seen;
+  Cooldown swing;
+  Cooldown voice;
+  TICKD_FIELDS(Player, shown(position, step(1.0 / 64)), heading, shown(hp, range(0, kPlayerHp)), score, name,
+               owner_only(bombs), hidden(pace), hidden(strike_seen), hidden(swing), hidden(voice))
+
+  void update(tickd::Update& tick);
+  void on(const Move& move, tickd::Apply& apply);
+  void on(const Strike& strike, tickd::Apply& apply);
+  void on(const Say& say, tickd::Apply& apply);
+  void on(const Hit& hit, tickd::Apply& apply);
+  void on(const Reward& reward, tickd::Apply& apply);
+  void on(const Revive& revive, tickd::Apply& apply);
+};
+
+/// An archetype: one kind of skeleton.
+struct EnemyKind {
+  std::uint16_t hp = 30;
+  float speed = 2;
+  float sight = 8;
+  std::uint8_t damage = 5;
+  std::uint16_t points = 10;
+  /// The first wave that has them.
+  std::uint8_t first_wave = 1;
+  /// How common they are beside the other kinds.
+  std::uint8_t weight = 1;
+  TICKD_FIELDS(EnemyKind, shown(hp, range(1, 10'000)), shown(speed, range(0, 8)), shown(sight, range(0, 64)), damage,
+               points, shown(first_wave, range(1, 255)), weight)
+};
+
+struct Skeleton;
+
+/// Walks back and forth, and sleeps while no player could see it.
+struct Patrol {
+  TICKD_FIELDS(Patrol)
+  static void enter(Skeleton& self, tickd::Update& tick);
+  static void update(Skeleton& self, tickd::Update& tick);
+};
+
+struct Chase {
+  tickd::Handle<Player> prey;
+  TICKD_FIELDS(Chase, prey)
+  static void enter(Skeleton& self, tickd::Update& tick);
+  void update(Skeleton& self, tickd::Update& tick) const;
+  static void exit(Skeleton& self, tickd::Update& tick);
+};
+
+struct Skeleton {
+  Vec2 position;
+  std::uint8_t heading = 0;
+  std::uint16_t hp = 1;
+  tickd::Archetype<EnemyKind> kind;
+  bool alert = false;
+  /// The middle of its beat.
+  Vec2 post;
+  Cooldown bite;
+  tickd::StateMachine<Patrol, Chase> brain;
+  tickd::Trail<16> trail;
+  TICKD_FIELDS(Skeleton, shown(position, step(1.0 / 64)), heading, hp, kind, alert, hidden(post), hidden(bite),
+               hidden(brain), hidden(trail))
+
+  static constexpr float speed_max = 8;
+
+  void on(const Hit& hit, tickd::Apply& apply);
+};
+
+/// Lies asleep until somebody takes it, or it expires.
+struct Pickup {
+  Vec2 position;
+  Prize prize;
+  bool expiring = false;
+  TICKD_FIELDS(Pickup, shown(position, step(1.0 / 64)), prize, hidden(expiring))
+
+  void update(tickd::Update& tick);
+  void on(const Take& take, tickd::Apply& apply) const;
+  static void on(const Expire& /*expire*/, tickd::Apply& apply) { apply.despawn(); }
+};
+
+struct Standing {
+  Name name;
+  std::uint32_t score = 0;
+  TICKD_FIELDS(Standing, name, score)
+};
+
+/// The best players. It has no position, so everyone sees it, and it is serial, so it ranks this tick's scores.
+struct Scoreboard {
+  tickd::List<Standing, 3> best;
+  TICKD_FIELDS(Scoreboard, best)
+
+  static constexpr int priority = 1;
+
+  void update(tickd::Room& room);
+};
+
+}  // namespace arena

@@ -1,0 +1,6 @@
+#include <tickd/run.hpp>
+
+#include "games/arena/arena.hpp"
+#include "games/crowd/crowd.hpp"
+
+int main(int argc, char** argv) { return tickd::run(argc, argv, {arena::game(), crowd::game()}); }

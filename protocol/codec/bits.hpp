@@ -1,0 +1,111 @@
+// Bit streams, least significant bit first.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "protocol/codec/bytes.hpp"
+
+namespace tickd {
+
+static_assert(std::endian::native == std::endian::little, "bit streams copy whole words");
+
+/// Appends bits to a string. Call `flush` to end on a whole byte.
+class BitWriter {
+ public:
+  static constexpr unsigned kPutMax = 56;
+
+  explicit BitWriter(std::string& out) : out_(&out) {}
+
+  /// `bits` has nothing set above its lowest `count`, which is at most `kPutMax`.
+  void put(std::uint64_t bits, unsigned count) {
+    if (held_count_ + count > 63) spill();
+    held_ |= bits << held_count_;
+    held_count_ += count;
+  }
+
+  /// Elias gamma, for a value from 1 to 2^56 - 1: a zero for each bit below the top one, a one, then those bits.
+  void put_gamma(std::uint64_t value) {
+    const auto low_bits = static_cast<unsigned>(std::bit_width(value >> 1U));
+    put(std::uint64_t{1} << low_bits, low_bits + 1);
+    put(value ^ (std::uint64_t{1} << low_bits), low_bits);
+  }
+
+  /// The first `count` bits of `bytes`.
+  void put_bits(const char* bytes, std::size_t count) {
+    for (std::size_t done = 0; done < count; done += kPutMax) {
+      const auto now = static_cast<unsigned>(std::min<std::size_t>(kPutMax, count - done));
+      std::uint64_t word = 0;
+      std::memcpy(&word, bytes + done / 8, (now + 7) / 8);
+      put(word & ((std::uint64_t{1} << now) - 1), now);
+    }
+  }
+
+  /// The bits that have not reached the string yet.
+  std::uint64_t held() const { return held_; }
+  unsigned held_count() const { return held_count_; }
+
+  void flush() {
+    held_count_ = (held_count_ + 7) & ~7U;
+    spill();
+  }
+
+ private:
+  void spill() {
+    const unsigned whole = held_count_ / 8;
+    out_->append(std::bit_cast<std::array<char, 8>>(held_).data(), whole);
+    held_ = whole == 8 ? 0 : held_ >> (8 * whole);
+    held_count_ -= 8 * whole;
+  }
+
+  std::string* out_;
+  std::uint64_t held_ = 0;
+  unsigned held_count_ = 0;
+};
+
+/// Reads untrusted bits. Throws `Error` past the end.
+class BitReader {
+ public:
+  explicit BitReader(std::string_view bytes) : bytes_(bytes) {}
+
+  std::size_t bits_left() const { return bytes_.size() * 8 - position_; }
+
+  /// `count` is at most 56.
+  std::uint64_t take(unsigned count) {
+    if (count > bits_left()) throw Error("the changes end too soon");
+    const std::uint64_t bits = peek() & ((std::uint64_t{1} << count) - 1);
+    position_ += count;
+    return bits;
+  }
+  bool bit() { return take(1) != 0; }
+
+  std::uint64_t gamma() {
+    const auto low_bits = static_cast<unsigned>(std::countr_zero(peek()));
+    if (low_bits >= BitWriter::kPutMax) throw Error("a gamma code is malformed");
+    take(low_bits + 1);
+    return std::uint64_t{1} << low_bits | take(low_bits);
+  }
+
+  void expect_end() {
+    if (bits_left() >= 8 || take(static_cast<unsigned>(bits_left())) != 0) throw Error("bits are left over");
+  }
+
+ private:
+  std::uint64_t peek() const {
+    const std::size_t first = position_ / 8;
+    std::uint64_t word = 0;
+    if (first + 8 <= bytes_.size()) {
+      std::memcpy(&word, bytes_.data() + first, 8);
+    } else if (first < bytes_.size()) {
+      std::memcpy(&word, bytes_.data() + first, bytes_.size() - first);
+    }
+    return word >> (position_ % 8);
+  }
+
+  std::string_view bytes_;
+  std::size_t position_ = 0;
+};
+
+}  // namespace tickd

@@ -1,0 +1,124 @@
+#include "protocol/codec/codec.hpp"
+
+#include <cstring>
+
+#include "protocol/codec/field_error.hpp"
+#include "protocol/codec/numbers.hpp"
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+namespace {
+
+Integer load_integer(const Type& type, const void* object) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, object, type.size);
+  const Integer count = Integer{1} << (8 * type.size);
+  return is_signed(type.kind) && bits >= count / 2 ? bits - count : bits;
+}
+
+void put_exact_float(Kind kind, double value, std::string& out) {
+  // Processors disagree about the bits of a NaN, and the state hash must not.
+  if (std::isnan(value)) value = std::numeric_limits<double>::quiet_NaN();
+  if (kind == Kind::f32) return put_fixed(out, std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+  put_fixed(out, std::bit_cast<std::uint64_t>(value));
+}
+
+void* part(void* object, std::size_t offset) { return object != nullptr ? advance(object, offset) : nullptr; }
+
+}  // namespace
+
+void put_count(const Type& type, std::size_t count, std::string& out) {
+  if (type.kind != Kind::array) put_varint(out, count);
+}
+
+std::size_t take_count(const Type& type, Reader& in) {
+  switch (type.kind) {
+    case Kind::array: return type.bound;
+    case Kind::optional: return in.count(1, "the presence flag");
+    case Kind::enumeration: return in.count(type.fields.size() - 1, "the enum value");
+    case Kind::variant: return in.count(type.fields.size() - 1, "the alternative");
+    default: return in.count(type.bound, "the length");
+  }
+}
+
+void encode(const Shape& shape, const void* object, std::string& out) {
+  const Type& type = *shape.type;
+  if (is_float(type.kind)) {
+    const double value = load_float(type.kind, object);
+    if (shape.audience == Audience::server) return put_exact_float(type.kind, value, out);
+    return put_float(out, type.kind, shape.options, value);
+  }
+  if (type.kind <= Kind::id) return put_integer(out, type.kind, shape.wire_options(), load_integer(type, object));
+  if (type.kind == Kind::structure) {
+    for (const Field& field : type.fields) {
+      if (shape.has(field)) in_field(field.name, [&] { encode(shape.of(field), advance(object, field.offset), out); });
+    }
+    return;
+  }
+
+  const std::size_t count = type.count(object);
+  put_count(type, count, out);
+  if (type.kind == Kind::enumeration) {
+    if (count >= type.fields.size()) throw Error("the value is none of the enumerators of " + std::string(type.name));
+  } else if (type.kind == Kind::string) {
+    const std::string_view text(static_cast<const char*>(type.items(object)), count);
+    if (shape.audience != Audience::server && !is_utf8(text)) throw Error("the text is not valid UTF-8");
+    out += text;
+  } else if (type.kind == Kind::variant) {
+    const Field& held = type.fields[count];
+    in_field(held.name, [&] { encode(shape.of(held), type.items(object), out); });
+  } else if (type.kind == Kind::optional) {
+    if (count != 0) encode(shape.item(), type.items(object), out);
+  } else {
+    const Shape item = shape.item();
+    const void* items = type.items(object);
+    for (std::size_t i = 0; i < count; ++i) in_item(i, [&] { encode(item, advance(items, i * item.type->size), out); });
+  }
+}
+
+void decode(const Shape& shape, Reader& in, void* object) {
+  const Type& type = *shape.type;
+  if (is_float(type.kind)) {
+    const double value = take_float(in, type.kind, shape.wire_options());
+    if (object != nullptr) store_float(type.kind, value, object);
+  } else if (type.kind <= Kind::id) {
+    const auto bits = static_cast<std::uint64_t>(take_integer(in, type.kind, shape.wire_options()));
+    if (object != nullptr) std::memcpy(object, &bits, type.size);
+  } else if (type.kind == Kind::structure) {
+    for (const Field& field : type.fields) {
+      if (shape.has(field)) in_field(field.name, [&] { decode(shape.of(field), in, part(object, field.offset)); });
+    }
+  } else if (type.kind == Kind::string) {
+    const std::string_view text = in.text(type.bound, "the length");
+    if (object != nullptr) text.copy(static_cast<char*>(type.reset(object, text.size())), text.size());
+  } else {
+    const std::size_t count = take_count(type, in);
+    void* items = object != nullptr ? type.reset(object, count) : nullptr;
+    if (type.kind == Kind::variant) {
+      in_field(type.fields[count].name, [&] { decode(shape.of(type.fields[count]), in, items); });
+    } else if (type.kind == Kind::optional) {
+      if (count != 0) decode(shape.item(), in, items);
+    } else if (type.kind != Kind::enumeration) {
+      const Shape item = shape.item();
+      for (std::size_t i = 0; i < count; ++i) in_item(i, [&] { decode(item, in, part(items, i * item.type->size)); });
+    }
+  }
+}
+
+MessageBuffer::MessageBuffer(const Type& type) { std::memcpy(bytes_.data(), type.defaults(), type.size); }
+
+void encode_message(const Type& type, const void* message, std::string& out) {
+  in_field(type.name, [&] { encode({&type}, message, out); });
+}
+
+MessageBuffer decode_message(const Type& type, std::string_view bytes) {
+  MessageBuffer message(type);
+  in_field(type.name, [&] {
+    Reader in(bytes);
+    decode({&type}, in, message.data());
+    in.expect_end();
+  });
+  return message;
+}
+
+}  // namespace tickd

@@ -1,0 +1,49 @@
+// Turns described objects into bytes and back. Both directions check every value and throw `Error` with its path.
+#pragma once
+
+#include "protocol/codec/bytes.hpp"
+#include "protocol/names.hpp"
+
+namespace tickd {
+
+/// A type as one audience gets it. The server's form is exact: every field, no quantisation, and any float or
+/// integer, because it records what the game really holds.
+struct Shape {
+  const Type* type = nullptr;
+  Audience audience = Audience::everyone;
+  Options options{};
+
+  bool has(const Field& field) const { return field.audience <= audience; }
+  Shape of(const Field& field) const { return {field.type, audience, field.options.within(options)}; }
+  Shape item() const { return of(type->fields[0]); }
+  /// The options that apply to the bytes.
+  Options wire_options() const { return audience == Audience::server ? Options{} : options; }
+};
+
+void encode(const Shape& shape, const void* object, std::string& out);
+
+/// Fills `object`, or only checks the bytes if it is null. Fields that the audience lacks are left alone.
+void decode(const Shape& shape, Reader& in, void* object);
+
+/// What precedes a container's items, an enum's value or a variant's alternative; an array's length is implied.
+void put_count(const Type& type, std::size_t count, std::string& out);
+std::size_t take_count(const Type& type, Reader& in);
+
+/// Room for a message of any type.
+class MessageBuffer {
+ public:
+  /// Holds a message with its default values.
+  explicit MessageBuffer(const Type& type);
+
+  void* data() { return bytes_.data(); }
+  const void* data() const { return bytes_.data(); }
+
+ private:
+  alignas(std::max_align_t) std::array<char, kMessageBytesMax> bytes_;
+};
+
+/// A whole message, with the message's name in any error.
+void encode_message(const Type& type, const void* message, std::string& out);
+MessageBuffer decode_message(const Type& type, std::string_view bytes);
+
+}  // namespace tickd

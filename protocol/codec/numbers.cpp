@@ -1,0 +1,104 @@
+#include "protocol/codec/numbers.hpp"
+
+#include <bit>
+
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+namespace {
+
+std::string integer_text(Integer value) {
+  return value < 0 ? std::to_string(static_cast<std::int64_t>(value))
+                   : std::to_string(static_cast<std::uint64_t>(value));
+}
+
+void check_integer(Integer value, Kind kind, const Options& options) {
+  const IntegerLimits limits = integer_limits(kind, options);
+  if (value >= limits.min && value <= limits.max) return;
+  throw Error(integer_text(value) + " is out of range (" + integer_text(limits.min) + " to " +
+              integer_text(limits.max) + ")");
+}
+
+bool is_one_byte(Kind kind) { return kind == Kind::boolean || kind == Kind::u8 || kind == Kind::i8; }
+
+double rounded_to(Kind kind, double value) { return kind == Kind::f32 ? static_cast<float>(value) : value; }
+
+}  // namespace
+
+IntegerLimits integer_limits(Kind kind, const Options& options) {
+  if (kind == Kind::boolean) return {0, 1};
+  if (kind == Kind::id) return {0, kIdMax};
+  const unsigned bits = 8U << ((static_cast<unsigned>(kind) - static_cast<unsigned>(Kind::u8)) % 4);
+  const Integer count = Integer{1} << bits;
+  const IntegerLimits whole = is_signed(kind) ? IntegerLimits{-count / 2, count / 2 - 1} : IntegerLimits{0, count - 1};
+  if (!options.ranged) return whole;
+  const auto bound = [&](double declared) {
+    return std::clamp(static_cast<Integer>(std::clamp(declared, -0x1p65, 0x1p65)), whole.min, whole.max);
+  };
+  return {bound(std::ceil(options.min)), bound(std::floor(options.max))};
+}
+
+void put_integer(std::string& out, Kind kind, const Options& options, Integer value) {
+  check_integer(value, kind, options);
+  if (is_one_byte(kind)) {
+    put_fixed(out, static_cast<std::uint8_t>(value));
+  } else {
+    put_varint(out, is_signed(kind) ? zigzag(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value));
+  }
+}
+
+Integer take_integer(Reader& in, Kind kind, const Options& options) {
+  Integer value = 0;
+  if (is_one_byte(kind)) {
+    value = in.fixed<std::uint8_t>();
+    if (is_signed(kind) && value > 127) value -= 256;
+  } else {
+    value = is_signed(kind) ? Integer{unzigzag(in.varint())} : Integer{in.varint()};
+  }
+  check_integer(value, kind, options);
+  return value;
+}
+
+void refuse_float(double value, const Options& options) {
+  if (!std::isfinite(value)) throw Error("the number is not finite");
+  const double reach = options.step * static_cast<double>(kStepsMax);
+  const bool in_range = !options.ranged || (value >= options.min && value <= options.max);
+  throw Error(number_text(value) + " is out of range (" + number_text(in_range ? -reach : options.min) + " to " +
+              number_text(in_range ? reach : options.max) + ")");
+}
+
+double dequantise(std::int64_t steps, Kind kind, const Options& options) {
+  double value = static_cast<double>(steps) * options.step;
+  if (steps < -kStepsMax || steps > kStepsMax) refuse_float(value, options);
+  if (options.ranged) {
+    // A bound that is not a multiple of the step is sent as the nearest multiple, which may lie just outside.
+    const auto nearest = [&](double bound) {
+      const double exact = rounded_to(kind, bound) / options.step;
+      return std::trunc(exact + std::copysign(0.5, exact));
+    };
+    const auto at = static_cast<double>(steps);
+    if (at < nearest(options.min) || at > nearest(options.max)) refuse_float(value, options);
+    value = std::clamp(value, options.min, options.max);
+  }
+  value = rounded_to(kind, value);
+  if (!std::isfinite(value)) refuse_float(value, options);
+  return value;
+}
+
+void put_float(std::string& out, Kind kind, const Options& options, double value) {
+  value = rounded_to(kind, value);
+  if (options.step != 0) return put_varint(out, zigzag(quantise(value, kind, options)));
+  if (!float_fits(value, kind, options)) refuse_float(value, options);
+  if (kind == Kind::f32) return put_fixed(out, std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+  put_fixed(out, std::bit_cast<std::uint64_t>(value));
+}
+
+double take_float(Reader& in, Kind kind, const Options& options) {
+  if (options.step != 0) return dequantise(unzigzag(in.varint()), kind, options);
+  const double value = kind == Kind::f32 ? std::bit_cast<float>(in.fixed<std::uint32_t>())
+                                         : std::bit_cast<double>(in.fixed<std::uint64_t>());
+  if (!float_fits(value, kind, options)) refuse_float(value, options);
+  return value;
+}
+
+}  // namespace tickd

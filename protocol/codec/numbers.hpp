@@ -1,0 +1,61 @@
+// One number on the wire: its limits, its quantisation and its bytes. Every codec goes through here, so a value
+// that one accepts is a value that all accept.
+#pragma once
+
+#include <cmath>
+
+#include "protocol/codec/bytes.hpp"
+#include "protocol/names.hpp"
+
+namespace tickd {
+
+/// How far a quantised float may be from zero, in steps.
+inline constexpr std::int64_t kStepsMax = 2147483647;
+inline constexpr std::uint64_t kIdMax = (std::uint64_t{1} << 53U) - 1;
+
+/// Holds every value of both u64 and i64.
+__extension__ using Integer = __int128;
+
+struct IntegerLimits {
+  Integer min;
+  Integer max;
+};
+
+/// What a bool, an integer or an id may hold, under its declared range.
+IntegerLimits integer_limits(Kind kind, const Options& options);
+void put_integer(std::string& out, Kind kind, const Options& options, Integer value);
+Integer take_integer(Reader& in, Kind kind, const Options& options);
+
+[[noreturn]] void refuse_float(double value, const Options& options);
+
+/// Whether a float is finite and within its range. An f32's bounds are rounded as its values are.
+inline bool float_fits(double value, Kind kind, const Options& options) {
+  if (!options.ranged) return std::isfinite(value);
+  if (kind == Kind::f64) return value >= options.min && value <= options.max;
+  return std::isfinite(value) && value >= static_cast<float>(options.min) && value <= static_cast<float>(options.max);
+}
+
+/// The nearest whole number of steps.
+inline std::int64_t quantise(double value, Kind kind, const Options& options) {
+  const double steps = value / options.step;
+  if (!(std::abs(steps) <= static_cast<double>(kStepsMax)) || !float_fits(value, kind, options))
+    refuse_float(value, options);
+  return static_cast<std::int64_t>(steps + std::copysign(0.5, steps));
+}
+double dequantise(std::int64_t steps, Kind kind, const Options& options);
+
+void put_float(std::string& out, Kind kind, const Options& options, double value);
+double take_float(Reader& in, Kind kind, const Options& options);
+
+inline double load_float(Kind kind, const void* object) {
+  return kind == Kind::f32 ? detail::as<float>(object) : detail::as<double>(object);
+}
+inline void store_float(Kind kind, double value, void* object) {
+  if (kind == Kind::f32) {
+    detail::as<float>(object) = static_cast<float>(value);
+  } else {
+    detail::as<double>(object) = value;
+  }
+}
+
+}  // namespace tickd

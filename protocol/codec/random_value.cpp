@@ -1,0 +1,47 @@
+#include "protocol/codec/random_value.hpp"
+
+#include "protocol/codec/numbers.hpp"
+
+namespace tickd {
+namespace {
+
+double random_float(const Options& options, Random& random) {
+  const double reach = options.step != 0 ? options.step * static_cast<double>(kStepsMax / 2) : 1e30;
+  const double min = std::clamp(options.ranged ? options.min : -1, -reach, reach);
+  const double max = std::clamp(options.ranged ? options.max : 1, -reach, reach);
+  return min + (max - min) * random.unit();
+}
+
+}  // namespace
+
+void encode_random(const Shape& shape, Random& random, std::string& out) {
+  const Type& type = *shape.type;
+  const auto below = [&](std::size_t count) { return random.below(static_cast<std::uint32_t>(count)); };
+  if (is_float(type.kind)) {
+    put_float(out, type.kind, shape.wire_options(), random_float(shape.options, random));
+  } else if (type.kind <= Kind::id) {
+    const IntegerLimits limits = integer_limits(type.kind, shape.options);
+    put_integer(out, type.kind, shape.options,
+                limits.min + random.bits() % std::max<Integer>(1, limits.max - limits.min + 1));
+  } else if (type.kind == Kind::structure) {
+    for (const Field& field : type.fields) {
+      if (shape.has(field)) encode_random(shape.of(field), random, out);
+    }
+  } else if (type.kind == Kind::enumeration || type.kind == Kind::variant) {
+    const std::size_t position = below(type.fields.size());
+    put_count(type, position, out);
+    if (type.kind == Kind::variant) encode_random(shape.of(type.fields[position]), random, out);
+  } else {
+    const std::size_t count = type.kind == Kind::array ? type.bound : below(std::max<std::size_t>(type.bound, 1) + 1);
+    put_count(type, count, out);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (type.kind == Kind::string) {
+        out.push_back(static_cast<char>('a' + below(26)));
+      } else {
+        encode_random(shape.item(), random, out);
+      }
+    }
+  }
+}
+
+}  // namespace tickd

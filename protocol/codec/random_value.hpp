@@ -1,0 +1,12 @@
+#pragma once
+
+#include <tickd/random.hpp>
+
+#include "protocol/codec/codec.hpp"
+
+namespace tickd {
+
+/// Appends the bytes of a random valid value. A float with no declared range lies between -1 and 1.
+void encode_random(const Shape& shape, Random& random, std::string& out);
+
+}  // namespace tickd

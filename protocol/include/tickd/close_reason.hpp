@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tickd {
+
+/// Why a connection ended. The numbers are on the wire; expect ones that are not listed here.
+enum class CloseCode : std::uint8_t {
+  /// The network failed, or the other end vanished without a word.
+  lost = 0,
+  left = 1,
+  bad_data = 2,
+  /// The two ends disagree about the protocol or about a type.
+  mismatch = 3,
+  timed_out = 4,
+  too_slow = 5,
+  full = 6,
+  /// The game threw an exception, and the room stopped.
+  room_failed = 7,
+  room_finished = 8,
+  shutting_down = 9,
+  /// The token is missing or bad, or does not allow this.
+  unauthorised = 10,
+  /// The game refused the join, or removed the player.
+  kicked = 11,
+  /// Another connection resumed this seat.
+  replaced = 12,
+  /// The room to watch, or the seat to resume, is gone.
+  not_found = 13,
+  too_fast = 14,
+};
+
+struct CloseReason {
+  CloseCode code = CloseCode::lost;
+  /// A sentence to show to the player.
+  std::string text;
+};
+
+}  // namespace tickd

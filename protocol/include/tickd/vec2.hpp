@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cmath>
+#include <tickd/fields.hpp>
+
+namespace tickd {
+
+/// A point or a direction, in world units. Every operation is exactly rounded, so results agree everywhere.
+struct Vec2 {
+  float x = 0;
+  float y = 0;
+  TICKD_FIELDS(Vec2, x, y)
+
+  friend constexpr bool operator==(Vec2, Vec2) = default;
+  friend constexpr Vec2 operator+(Vec2 a, Vec2 b) { return {a.x + b.x, a.y + b.y}; }
+  friend constexpr Vec2 operator-(Vec2 a, Vec2 b) { return {a.x - b.x, a.y - b.y}; }
+  friend constexpr Vec2 operator-(Vec2 a) { return {-a.x, -a.y}; }
+  friend constexpr Vec2 operator*(Vec2 a, float scale) { return {a.x * scale, a.y * scale}; }
+  friend constexpr Vec2 operator*(float scale, Vec2 a) { return a * scale; }
+  friend constexpr Vec2 operator/(Vec2 a, float divisor) { return {a.x / divisor, a.y / divisor}; }
+  constexpr Vec2& operator+=(Vec2 other) { return *this = *this + other; }
+  constexpr Vec2& operator-=(Vec2 other) { return *this = *this - other; }
+
+  constexpr float dot(Vec2 other) const { return x * other.x + y * other.y; }
+  constexpr float length_squared() const { return dot(*this); }
+  float length() const { return std::sqrt(length_squared()); }
+
+  /// The same direction at length 1. Zero stays zero.
+  Vec2 normalised() const {
+    const float size = length();
+    return size > 0 ? *this / size : Vec2{};
+  }
+};
+
+/// An axis-aligned box that includes its edges.
+struct Box {
+  Vec2 min;
+  Vec2 max;
+  TICKD_FIELDS(Box, min, max)
+
+  static constexpr Box around(Vec2 centre, float half_width) {
+    return {centre - Vec2{half_width, half_width}, centre + Vec2{half_width, half_width}};
+  }
+  constexpr bool contains(Vec2 point) const {
+    return point.x >= min.x && point.x <= max.x && point.y >= min.y && point.y <= max.y;
+  }
+};
+
+}  // namespace tickd

@@ -1,0 +1,161 @@
+// Reads a schema from JSON that anybody may have written. Unknown keys are ignored, so the format can grow.
+#include <deque>
+#include <nlohmann/json.hpp>
+
+#include "protocol/codec/field_error.hpp"
+#include "protocol/schema/schema.hpp"
+#include "protocol/schema/schema_format.hpp"
+#include "protocol/text/json_text.hpp"
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+namespace {
+
+constexpr std::size_t kPartsMax = 256;
+constexpr std::size_t kBoundMax = 65535;
+
+const Json& member(const Json& object, const char* key) {
+  if (!object.is_object()) throw Error("expected an object, got " + describe_json(object));
+  if (!object.contains(key)) throw Error(quote(key) + " is missing");
+  return object[key];
+}
+
+const Json& list(const Json& object, const char* key, std::size_t size_max) {
+  const Json& items = member(object, key);
+  if (!items.is_array() || items.size() > size_max) {
+    throw Error(quote(key) + " must be a list of at most " + std::to_string(size_max));
+  }
+  return items;
+}
+
+double number(const Json& value) {
+  if (!value.is_number()) throw Error("expected a number, got " + describe_json(value));
+  return value.get<double>();
+}
+
+Kind read_kind(const Json& json) {
+  const Json& name = member(json, "kind");
+  for (std::size_t kind = 0; kind < detail::kKindNames.size(); ++kind) {
+    if (name == detail::kKindNames[kind]) return static_cast<Kind>(kind);
+  }
+  throw Error("unknown kind " + describe_json(name));
+}
+
+Options read_options(const Json& json, Kind kind) {
+  Options options;
+  if (json.contains("step")) {
+    options.step = number(json["step"]);
+    if (options.step <= 0) throw Error("'step' must be positive");
+  }
+  if (json.contains("range")) {
+    const Json& bounds = list(json, "range", 2);
+    if (bounds.size() != 2 || number(bounds[0]) > number(bounds[1])) throw Error("'range' must be [min, max]");
+    options = range(number(bounds[0]), number(bounds[1])).within(options);
+  }
+  return options.applied_to(kind);
+}
+
+std::size_t count_values(const Type& type) {
+  if (!is_composite(type.kind)) return 1;
+  std::size_t values = 0;
+  for (const Field& field : type.fields) {
+    const std::size_t inner = count_values(*field.type);
+    values = type.kind == Kind::variant ? std::max(values, inner) : values + inner;
+  }
+  values = 1 + values * std::max<std::size_t>(type.bound, 1);
+  if (values > kTypeValuesMax) throw Error("the type holds more than " + std::to_string(kTypeValuesMax) + " values");
+  return values;
+}
+
+/// Builds types, and owns what they point to.
+class TypeStore {
+ public:
+  std::string_view name(const Json& json) {
+    if (json.is_string()) {
+      const auto& text = json.get_ref<const std::string&>();
+      const bool plain = text == printable(text) && text.find('.') == std::string::npos;
+      if (plain && !text.empty() && text.size() <= kNameBytesMax) return names_.emplace_back(text);
+    }
+    throw Error(describe_json(json) + " is not a name: 1 to " + std::to_string(kNameBytesMax) + " bytes, with no dot");
+  }
+
+  const Type& top_level(const Json& entry) {
+    const Type& type = *read(member(entry, "type"), 1).type;
+    if (type.kind != Kind::structure) throw Error("the type must be a struct");
+    count_values(type);
+    return type;
+  }
+
+ private:
+  Field read(const Json& json, std::size_t depth) {
+    if (depth > kTypeDepthMax) throw Error("types nest more than " + std::to_string(kTypeDepthMax) + " deep");
+    Type type{read_kind(json)};
+    if (type.kind == Kind::structure || type.kind == Kind::enumeration) type.name = name(member(json, "name"));
+    if (type.kind == Kind::string || type.kind == Kind::list || type.kind == Kind::array) {
+      const double bound = number(member(json, "bound"));
+      if (bound < 1 || bound > kBoundMax || bound != std::floor(bound)) throw Error("'bound' must be from 1 to 65535");
+      type.bound = static_cast<std::size_t>(bound);
+    }
+    if (parts_key(type.kind) != nullptr) type.fields = fields_.emplace_back(read_parts(json, type.kind, depth));
+    return {.type = &types_.emplace_back(type), .options = read_options(json, type.kind)};
+  }
+
+  std::vector<Field> read_parts(const Json& json, Kind kind, std::size_t depth) {
+    if (has_one_item(kind)) return {read(member(json, parts_key(kind)), depth + 1)};
+    std::vector<Field> parts;
+    for (const Json& part : list(json, parts_key(kind), kPartsMax)) {
+      if (kind == Kind::enumeration) {
+        parts.push_back({name(part)});
+      } else if (kind == Kind::variant) {
+        parts.push_back(read(part, depth + 1));
+        parts.back().name = detail::alternative(*parts.back().type).name;
+      } else {
+        const std::string_view field_name = name(member(part, "name"));
+        parts.push_back(in_field(field_name, [&] { return read(member(part, "type"), depth + 1); }));
+        parts.back().name = field_name;
+        if (part.contains("owner_only") && part["owner_only"] == true) parts.back().audience = Audience::owner;
+      }
+    }
+    if (parts.empty() && kind != Kind::structure) throw Error(quote(parts_key(kind)) + " is empty");
+    if (!detail::names_differ(parts)) throw Error(quote(parts_key(kind)) + " has one name twice");
+    return parts;
+  }
+
+  std::deque<std::string> names_;
+  std::deque<std::vector<Field>> fields_;
+  std::deque<Type> types_;
+};
+
+void read_entry(const Json& json, TypeStore& store, std::vector<SchemaEntry>& entries) {
+  SchemaEntry entry{&store.top_level(json)};
+  if (find_entry(entries, entry.type->name) != nullptr) throw Error(quote(entry.type->name) + " is listed twice");
+  if (json.contains("older")) {
+    for (const Json& old : list(json, "older", kPartsMax)) entry.older.push_back({&store.top_level(old)});
+  }
+  entries.push_back(std::move(entry));
+}
+
+}  // namespace
+
+Schema schema_from_text(std::string_view text) {
+  const Json json = parse_json(text);
+  if (member(json, "format") != kSchemaFormat) {
+    throw Error("the schema has format " + describe_json(json["format"]) + ", and this build reads format " +
+                std::to_string(kSchemaFormat));
+  }
+  const auto store = std::make_shared<TypeStore>();
+  Schema schema;
+  schema.storage = store;
+  if (!member(json, "game").is_string()) throw Error("'game' must be text");
+  schema.game = json["game"].get<std::string>();
+  for (const Role role : kRoles) {
+    const Json& entries = list(json, entries_key(role), kTypesPerRoleMax);
+    in_field(entries_key(role), [&] {
+      for (std::size_t i = 0; i < entries.size(); ++i)
+        in_item(i, [&] { read_entry(entries[i], *store, schema.of(role)); });
+    });
+  }
+  return schema;
+}
+
+}  // namespace tickd

@@ -1,0 +1,30 @@
+#include "protocol/text/address.hpp"
+
+#include <charconv>
+#include <tickd/error.hpp>
+
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+
+std::string Address::text() const {
+  return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' + std::to_string(port);
+}
+
+Address parse_address(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  std::string_view host = text.substr(0, colon);
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  if (colon == std::string_view::npos || host.empty() ||
+      host.find_first_of(bracketed ? "[]/ " : "[]/ :") != std::string_view::npos) {
+    throw Error(quote(text) + " is not HOST:PORT, such as 127.0.0.1:7777 or [::1]:7777");
+  }
+  Address address{std::string(host)};
+  const auto [end, error] = std::from_chars(text.data() + colon + 1, text.data() + text.size(), address.port);
+  if (error != std::errc{} || end != text.data() + text.size())
+    throw Error(quote(text) + " needs a port from 0 to 65535");
+  return address;
+}
+
+}  // namespace tickd

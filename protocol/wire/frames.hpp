@@ -1,0 +1,149 @@
+// Frames: a varint length, then a kind and its payload. docs/protocol.md specifies each.
+#pragma once
+
+#include <optional>
+#include <tickd/close_reason.hpp>
+#include <vector>
+
+#include "protocol/codec/bytes.hpp"
+#include "protocol/schema/schema.hpp"
+
+namespace tickd {
+
+inline constexpr std::uint32_t kProtocolVersion = 1;
+inline constexpr std::size_t kClientFrameBytesMax = std::size_t{256} << 10U;
+inline constexpr std::size_t kServerFrameBytesMax = std::size_t{16} << 20U;
+inline constexpr std::size_t kPlayerNameBytesMax = 32;
+inline constexpr std::size_t kCloseTextBytesMax = 4096;
+inline constexpr std::size_t kTokenBytesMax = 8192;
+inline constexpr std::size_t kRoomOptionsBytesMax = 4096;
+inline constexpr std::size_t kResumeTokenBytes = 16;
+/// How many of one player's inputs may be sent and not yet applied.
+inline constexpr std::size_t kInputsInFlightMax = 1024;
+
+enum class FrameKind : std::uint8_t {
+  hello = 1,
+  schema_request = 2,
+  schema = 3,
+  welcome = 4,
+  input = 5,
+  state = 6,
+  event = 7,
+  close = 8,
+  ping = 9,
+  pong = 10,
+};
+
+struct Frame {
+  FrameKind kind;
+  std::string_view payload;
+};
+
+void put_frame(std::string& out, FrameKind kind, std::string_view payload);
+
+/// Cuts a stream into frames, however its bytes arrive. It holds only bytes that have really arrived.
+class FrameSplitter {
+ public:
+  explicit FrameSplitter(std::size_t frame_bytes_max) : frame_bytes_max_(frame_bytes_max) {}
+
+  void feed(std::string_view bytes);
+  /// The next whole frame, valid until `feed`. Throws `Error` as soon as a length is bad.
+  std::optional<Frame> next();
+  /// The kind of the next frame, which is known before all of it has arrived.
+  std::optional<FrameKind> next_kind() const;
+  std::size_t buffered_bytes() const { return buffer_.size() - consumed_; }
+
+ private:
+  struct Head {
+    std::size_t prefix_bytes;
+    std::size_t length;
+  };
+  std::optional<Head> head() const;
+
+  std::size_t frame_bytes_max_;
+  std::string buffer_;
+  std::size_t consumed_ = 0;
+};
+
+/// A type that the client was built with.
+struct Claim {
+  Role role;
+  std::string name;
+  std::uint64_t hash;
+};
+
+struct Hello {
+  /// Empty for any room with a free seat.
+  std::string room{};
+  std::string player_name{};
+  bool spectate = false;
+  std::string token{};
+  /// JSON, or empty.
+  std::string room_options{};
+  /// From an earlier Welcome, or empty.
+  std::string resume_token{};
+  /// The hash of the server's schema if the client has it already, or zero to be sent it.
+  std::uint64_t schema_hash = 0;
+  std::vector<Claim> claims{};
+};
+
+struct Welcome {
+  PlayerId player{};
+  std::uint32_t tick_rate = 0;
+  std::uint32_t state_rate = 0;
+  std::uint64_t schema_hash = 0;
+  std::string room{};
+  /// Empty for a spectator.
+  std::string resume_token{};
+  /// The client sends its later inputs again.
+  std::uint64_t last_input_received = 0;
+  std::uint32_t silence_ms_max = 0;
+  std::uint32_t resume_ms_max = 0;
+};
+
+struct Pong {
+  /// As the ping gave it.
+  std::uint64_t stamp = 0;
+  Tick tick = 0;
+};
+
+struct InputFrame {
+  /// Counts from 1, with no gaps.
+  std::uint64_t sequence = 0;
+  /// The tick of the state that the player was looking at.
+  Tick seen = 0;
+  Id target;
+  std::uint32_t message_id = 0;
+  std::string_view message;
+};
+
+struct EventFrame {
+  Tick tick = 0;
+  std::uint32_t message_id = 0;
+  std::string_view message;
+};
+
+/// The two ends speak different protocols or types, as opposed to sending malformed data.
+class Mismatch : public Error {
+ public:
+  using Error::Error;
+};
+
+// Each `put` appends a whole frame. Each `read` takes a payload, and throws `Error` if it is malformed.
+void put_hello(std::string& out, const Hello& hello);
+Hello read_hello(std::string_view payload);
+void put_welcome(std::string& out, const Welcome& welcome);
+Welcome read_welcome(std::string_view payload);
+/// Only the payload, which a client keeps in case it must send it again.
+std::string input_payload(const InputFrame& input);
+InputFrame read_input(std::string_view payload);
+void put_event(std::string& out, const EventFrame& event);
+EventFrame read_event(std::string_view payload);
+void put_ping(std::string& out, std::uint64_t stamp);
+std::uint64_t read_ping(std::string_view payload);
+void put_pong(std::string& out, const Pong& pong);
+Pong read_pong(std::string_view payload);
+void put_close(std::string& out, const CloseReason& reason);
+CloseReason read_close(std::string_view payload);
+
+}  // namespace tickd

@@ -1,0 +1,35 @@
+#include "protocol/wire/record.hpp"
+
+namespace tickd {
+namespace {
+
+void add_leaves(RecordPlan& plan, const Leaf& parent) {
+  for (const Field& field : parent.shape.type->fields) {
+    if (!parent.shape.has(field)) continue;
+    const Leaf leaf{parent.path + (parent.path.empty() ? "" : ".") + std::string(field.name), parent.shape.of(field),
+                    parent.offset + field.offset};
+    if (field.type->kind == Kind::structure) {
+      add_leaves(plan, leaf);
+    } else {
+      (is_moving(leaf.shape) ? plan.moving : plan.plain).push_back(leaf);
+    }
+  }
+}
+
+}  // namespace
+
+RecordPlan::RecordPlan(const Type& entity, Audience seen_by) : type(&entity), audience(seen_by) {
+  add_leaves(*this, {"", {&entity, seen_by}});
+}
+
+void put_record_head(std::string& out, const RecordPlan& plan, Id id, std::span<const Motion> motion) {
+  put_varint(out, id.type() * 2 + (plan.audience == Audience::owner ? 1 : 0));
+  put_varint(out, id.index());
+  put_varint(out, id.generation());
+  for (const Motion& leaf : motion) {
+    put_varint(out, zigzag(leaf.value));
+    put_varint(out, zigzag(leaf.velocity));
+  }
+}
+
+}  // namespace tickd

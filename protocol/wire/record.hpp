@@ -1,0 +1,53 @@
+// How one entity type is laid out in state updates. Both ends derive the same plan from the same type.
+#pragma once
+
+#include <vector>
+
+#include "protocol/codec/codec.hpp"
+
+namespace tickd {
+
+/// A field that is not a struct, reached from the entity through structs only.
+struct Leaf {
+  /// Such as "position.x".
+  std::string path;
+  Shape shape;
+  std::size_t offset = 0;
+};
+
+struct RecordPlan {
+  RecordPlan(const Type& entity, Audience seen_by);
+
+  const Type* type;
+  Audience audience;
+  /// Floats with a step. They are sent as the error against a straight-line prediction.
+  std::vector<Leaf> moving;
+  /// The rest. They are sent whole when they change.
+  std::vector<Leaf> plain;
+};
+
+inline bool is_moving(const Shape& shape) { return is_float(shape.type->kind) && shape.options.step != 0; }
+
+/// A moving leaf, in steps.
+struct Motion {
+  std::int64_t value = 0;
+  /// The change over the last update, and so the prediction for the next.
+  std::int64_t velocity = 0;
+
+  friend bool operator==(const Motion&, const Motion&) = default;
+};
+
+/// The part of a record that precedes its plain leaves.
+void put_record_head(std::string& out, const RecordPlan& plan, Id id, std::span<const Motion> motion);
+
+/// Folds one record's hash into a view's checksum, which starts at `detail::kFnv32Basis`.
+constexpr std::uint32_t fold_checksum(std::uint32_t checksum, std::uint32_t record_hash) {
+  return (checksum ^ record_hash) * detail::kFnv32Prime;
+}
+
+inline constexpr std::size_t kScenePathBytesMax = 2048;
+
+/// The first byte of a state frame.
+enum StateFlag : std::uint8_t { kStateReset = 1, kStateHasYou = 2, kStateHasScene = 4, kStateHasChecksum = 8 };
+
+}  // namespace tickd

@@ -1,0 +1,104 @@
+#include "protocol/wire/state_writer.hpp"
+
+#include "protocol/codec/field_error.hpp"
+#include "protocol/codec/numbers.hpp"
+
+namespace tickd {
+namespace {
+
+std::int64_t steps_of(const Leaf& leaf, const void* entity) {
+  const Kind kind = leaf.shape.type->kind;
+  return in_field(leaf.path,
+                  [&] { return quantise(load_float(kind, advance(entity, leaf.offset)), kind, leaf.shape.options); });
+}
+
+void encode_leaf(const Leaf& leaf, const void* entity, std::string& out) {
+  in_field(leaf.path, [&] { encode(leaf.shape, advance(entity, leaf.offset), out); });
+}
+
+/// Rounding makes steady movement miss its prediction by at most one step, so that has the short codes.
+void put_miss(BitWriter& bits, std::int64_t miss) {
+  if (miss == 0) return bits.put(0, 1);
+  if (miss == 1 || miss == -1) return bits.put(miss == 1 ? 0b001 : 0b101, 3);
+  bits.put(0b11, 2);
+  bits.put_gamma(zigzag(miss) - 2);
+}
+
+bool same_memory(const Leaf& leaf, const void* a, const void* b) {
+  const std::size_t size = leaf.shape.type->size;
+  a = advance(a, leaf.offset);
+  b = advance(b, leaf.offset);
+  return size == 1 ? detail::as<char>(a) == detail::as<char>(b) : std::memcmp(a, b, size) == 0;
+}
+
+/// Returns the leaf's new bytes, or null if clients already hold them.
+const std::string* refresh(const Leaf& leaf, const void* entity, void* baseline) {
+  if (same_memory(leaf, entity, baseline)) return nullptr;
+  // Memory also differs in padding and in hidden fields, whose changes must not show even as a resend.
+  thread_local std::string before;
+  thread_local std::string after;
+  before.clear();
+  after.clear();
+  encode_leaf(leaf, baseline, before);
+  encode_leaf(leaf, entity, after);
+  std::memcpy(advance(baseline, leaf.offset), advance(entity, leaf.offset), leaf.shape.type->size);
+  return before == after ? nullptr : &after;
+}
+
+}  // namespace
+
+void start_baseline(const RecordPlan& plan, const void* entity, const Baseline& baseline) {
+  for (std::size_t i = 0; i < plan.moving.size(); ++i) baseline.motion[i] = {steps_of(plan.moving[i], entity), 0};
+  std::memcpy(baseline.entity, entity, plan.type->size);
+}
+
+bool put_change(const RecordPlan& plan, const void* entity, const Baseline& baseline, BitWriter& bits) {
+  bits.put(1, 1);
+  bool missed = false;
+  for (std::size_t i = 0; i < plan.moving.size(); ++i) {
+    Motion& motion = baseline.motion[i];
+    const std::int64_t velocity = steps_of(plan.moving[i], entity) - motion.value;
+    put_miss(bits, velocity - motion.velocity);
+    missed |= velocity != motion.velocity;
+    motion = {motion.value + velocity, velocity};
+  }
+  // Each changed leaf is led by a 1 and its distance from the last; a 0 ends them.
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < plan.plain.size(); ++i) {
+    const std::string* bytes = refresh(plan.plain[i], entity, baseline.entity);
+    if (bytes == nullptr) continue;
+    bits.put(1, 1);
+    bits.put_gamma(i - next + 1);
+    bits.put_gamma(bytes->size() + 1);
+    bits.put_bits(bytes->data(), bytes->size() * 8);
+    next = i + 1;
+  }
+  bits.put(0, 1);
+  return missed || next != 0;
+}
+
+void put_record(std::string& out, const RecordPlan& plan, Id id, const Baseline& baseline) {
+  put_record_head(out, plan, id, {baseline.motion, plan.moving.size()});
+  for (const Leaf& leaf : plan.plain) encode_leaf(leaf, baseline.entity, out);
+}
+
+void put_state_head(std::string& out, const StateHead& head, std::span<const std::uint32_t> leaving,
+                    std::size_t entering) {
+  const int flags = (head.reset ? kStateReset : 0) | (head.you ? kStateHasYou : 0) | (head.scene ? kStateHasScene : 0) |
+                    (head.checksum ? kStateHasChecksum : 0);
+  put_fixed(out, static_cast<std::uint8_t>(flags));
+  put_varint(out, head.tick);
+  put_varint(out, head.last_input);
+  if (head.you) put_varint(out, head.you->value());
+  if (head.scene) put_string(out, *head.scene);
+  if (head.checksum) put_fixed(out, *head.checksum);
+  put_varint(out, leaving.size());
+  std::uint32_t next = 0;
+  for (const std::uint32_t position : leaving) {
+    put_varint(out, position - next);
+    next = position + 1;
+  }
+  put_varint(out, entering);
+}
+
+}  // namespace tickd

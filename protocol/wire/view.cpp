@@ -1,0 +1,193 @@
+#include "protocol/wire/view.hpp"
+
+#include "protocol/codec/field_error.hpp"
+#include "protocol/codec/numbers.hpp"
+
+namespace tickd {
+namespace {
+
+using News = ViewEntity::News;
+
+std::size_t bytes_of(const ViewEntity& entity) {
+  std::size_t bytes = sizeof entity + entity.motion.size() * sizeof(Motion);
+  for (const std::string& value : entity.plain) bytes += sizeof(std::string) + value.size();
+  return bytes;
+}
+
+template <class Work>
+void in_leaf(const RecordPlan& plan, const Leaf& leaf, const Work& work) {
+  in_field(plan.type->name, [&] { in_field(leaf.path, work); });
+}
+
+void check_motion(const RecordPlan& plan, const Leaf& leaf, const Motion& motion) {
+  const Options& options = leaf.shape.options;
+  // With no range and an ordinary step, only the count of steps can be wrong, and that is cheap to see.
+  if (!options.ranged && options.step < 1e20 && motion.value >= -kStepsMax && motion.value <= kStepsMax) return;
+  in_leaf(plan, leaf, [&] { dequantise(motion.value, leaf.shape.type->kind, options); });
+}
+
+std::int64_t take_miss(BitReader& bits) {
+  if (!bits.bit()) return 0;
+  if (!bits.bit()) return bits.bit() ? -1 : 1;
+  return unzigzag(bits.gamma() + 2);
+}
+
+bool same_values(const ViewEntity& a, const ViewEntity& b) {
+  const auto same = [](const Motion& x, const Motion& y) { return x.value == y.value; };
+  return a.plan == b.plan && a.plain == b.plain && std::equal(a.motion.begin(), a.motion.end(), b.motion.begin(), same);
+}
+
+}  // namespace
+
+ViewSchema::ViewSchema(Schema from) : schema(std::move(from)), hash(hash_schema(schema)) {
+  for (const SchemaEntry& entry : schema.entities) {
+    plans.emplace_back(*entry.type, Audience::everyone);
+    plans.emplace_back(*entry.type, Audience::owner);
+  }
+}
+
+void View::apply(std::string_view payload) {
+  Reader in(payload);
+  const auto flags = in.fixed<std::uint8_t>();
+  if (flags >= 2 * kStateHasChecksum) throw Error("a state update has unknown flags");
+  tick_ = in.varint();
+  last_input_ = in.varint();
+  if ((flags & kStateHasYou) != 0) you_ = Id(in.count(kIdMax, "the avatar"));
+  if ((flags & kStateHasScene) != 0) scene_ = in.text(kScenePathBytesMax, "the length of the scene's name");
+  const std::uint32_t expected = (flags & kStateHasChecksum) != 0 ? in.fixed<std::uint32_t>() : 0;
+
+  departed_.clear();
+  const bool reset = (flags & kStateReset) != 0;
+  if (reset) {
+    std::swap(entities_, departed_);
+    held_bytes_ = 0;
+  }
+  remove_leaving(in);
+  const std::size_t staying = entities_.size();
+  for (std::uint64_t left = in.varint(); left > 0; --left) add_record(in);
+  apply_changes(BitReader(in.rest()), staying);
+  if (!departed_.empty() && entities_.size() > staying) match_returning();
+
+  if ((flags & kStateHasChecksum) == 0) return;
+  if (checksum() != expected) throw ChecksumError("the view's checksum is wrong at tick " + std::to_string(tick_));
+  ++checksums_verified_;
+}
+
+void View::remove_leaving(Reader& in) {
+  std::size_t read = 0;
+  std::size_t kept = 0;
+  const auto keep_until = [&](std::size_t end) {
+    for (; read < end; ++read, ++kept) {
+      if (kept != read) entities_[kept] = std::move(entities_[read]);
+    }
+  };
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    const std::uint64_t gap = in.varint();
+    if (gap >= entities_.size() - read) throw Error("an entity that is not in view leaves it");
+    keep_until(read + gap);
+    hold(0, bytes_of(entities_[read]));
+    departed_.push_back(std::move(entities_[read++]));
+  }
+  keep_until(entities_.size());
+  entities_.resize(kept);
+}
+
+void View::add_record(Reader& in) {
+  const std::uint64_t plan_number = in.varint();
+  if (plan_number >= schema_->plans.size()) throw Error("an entity has a type that is not in the schema");
+  const RecordPlan& plan = schema_->plans[plan_number];
+  const auto index = static_cast<std::uint32_t>(in.count(Id::kIndexMax, "an entity's index"));
+  const auto generation = static_cast<std::uint32_t>(in.count(Id::kGenerationMax, "an entity's generation"));
+  ViewEntity entity{Id(static_cast<std::uint32_t>(plan_number / 2), index, generation), &plan, {}, {}};
+  entity.motion.reserve(plan.moving.size());
+  entity.plain.reserve(plan.plain.size());
+  for (const Leaf& leaf : plan.moving) {
+    entity.motion.push_back({unzigzag(in.varint()), unzigzag(in.count(4 * kStepsMax, "a velocity"))});
+    check_motion(plan, leaf, entity.motion.back());
+  }
+  for (const Leaf& leaf : plan.plain) {
+    const std::string_view start = in.rest();
+    in_leaf(plan, leaf, [&] { decode(leaf.shape, in, nullptr); });
+    entity.plain.emplace_back(start.substr(0, start.size() - in.rest().size()));
+  }
+  hold(bytes_of(entity), 0);
+  entities_.push_back(std::move(entity));
+}
+
+void View::apply_changes(BitReader bits, std::size_t staying) {
+  std::uint64_t unchanged = 0;
+  for (std::size_t position = 0; position < staying; ++position) {
+    if (unchanged == 0 && !bits.bit()) unchanged = bits.gamma();
+    const bool predicted = unchanged > 0;
+    ViewEntity& entity = entities_[position];
+    entity.news = News::none;
+    for (std::size_t i = 0; i < entity.motion.size(); ++i) {
+      Motion& motion = entity.motion[i];
+      if (!predicted) motion.velocity += take_miss(bits);
+      if (motion.velocity == 0) continue;
+      motion.value += motion.velocity;
+      check_motion(*entity.plan, entity.plan->moving[i], motion);
+      entity.news = News::changed;
+    }
+    if (predicted) {
+      --unchanged;
+    } else {
+      apply_plain_changes(bits, entity);
+    }
+  }
+  if (unchanged != 0) throw Error("there are more changes than entities");
+  bits.expect_end();
+}
+
+void View::apply_plain_changes(BitReader& bits, ViewEntity& entity) {
+  for (std::uint64_t next = 0; bits.bit();) {
+    next += bits.gamma();
+    if (next > entity.plain.size()) throw Error("a change names a field that the entity lacks");
+    const std::uint64_t size = bits.gamma() - 1;
+    if (size > bits.bits_left() / 8) throw Error("the changes end too soon");
+    std::string bytes(size, '\0');
+    for (char& byte : bytes) byte = static_cast<char>(bits.take(8));
+    const Leaf& leaf = entity.plan->plain[next - 1];
+    in_leaf(*entity.plan, leaf, [&] {
+      Reader in(bytes);
+      decode(leaf.shape, in, nullptr);
+      in.expect_end();
+    });
+    hold(bytes.size(), entity.plain[next - 1].size());
+    entity.plain[next - 1].swap(bytes);
+    entity.news = News::changed;
+  }
+}
+
+/// An entity that left and entered in one update, as all do in a reset, only changed as far as a game can tell.
+void View::match_returning() {
+  std::sort(departed_.begin(), departed_.end(), [](const ViewEntity& a, const ViewEntity& b) { return a.id < b.id; });
+  for (ViewEntity& entity : entities_) {
+    if (entity.news != News::entered) continue;
+    const auto was = std::partition_point(departed_.begin(), departed_.end(),
+                                          [&](const ViewEntity& old) { return old.id < entity.id; });
+    if (was == departed_.end() || was->id != entity.id) continue;
+    entity.news = same_values(*was, entity) ? News::none : News::changed;
+    was->plan = nullptr;
+  }
+  std::erase_if(departed_, [](const ViewEntity& entity) { return entity.plan == nullptr; });
+}
+
+void View::hold(std::size_t more_bytes, std::size_t fewer_bytes) {
+  held_bytes_ = held_bytes_ + more_bytes - fewer_bytes;
+  if (held_bytes_ > kViewBytesMax) throw Error("the view takes more than " + std::to_string(kViewBytesMax) + " bytes");
+}
+
+std::uint32_t View::checksum() const {
+  std::uint32_t checksum = detail::kFnv32Basis;
+  std::string record;
+  for (const ViewEntity& entity : entities_) {
+    record.clear();
+    put_record_head(record, *entity.plan, entity.id, entity.motion);
+    for (const std::string& value : entity.plain) record += value;
+    checksum = fold_checksum(checksum, detail::fnv32(record));
+  }
+  return checksum;
+}
+
+}  // namespace tickd

@@ -1,0 +1,77 @@
+// The client's half of a state update: the entities in view, rebuilt from what a server sends.
+#pragma once
+
+#include "protocol/codec/bits.hpp"
+#include "protocol/schema/schema.hpp"
+#include "protocol/wire/record.hpp"
+
+namespace tickd {
+
+/// Bounds the memory that a server can make a client hold.
+inline constexpr std::size_t kViewBytesMax = std::size_t{256} << 20U;
+
+/// A server's schema with its record plans. Immutable, so many clients can share one.
+struct ViewSchema {
+  explicit ViewSchema(Schema from);
+
+  Schema schema;
+  std::uint64_t hash;
+  /// Two for each entity type: as everyone sees it, then as its owner does.
+  std::vector<RecordPlan> plans;
+};
+
+struct ViewEntity {
+  enum class News : std::uint8_t { none, changed, entered };
+
+  Id id;
+  const RecordPlan* plan = nullptr;
+  std::vector<Motion> motion;
+  /// The checked bytes of each plain leaf.
+  std::vector<std::string> plain;
+  /// What the latest update did to it.
+  News news = News::entered;
+};
+
+class ChecksumError : public Error {
+ public:
+  using Error::Error;
+};
+
+class View {
+ public:
+  explicit View(const ViewSchema& schema) : schema_(&schema) {}
+
+  /// Takes a state frame's payload. After an `Error` the view is not to be trusted.
+  void apply(std::string_view payload);
+
+  Tick tick() const { return tick_; }
+  std::uint64_t last_input() const { return last_input_; }
+  Id you() const { return you_; }
+  const std::string& scene() const { return scene_; }
+  /// In the order that they entered.
+  const std::vector<ViewEntity>& entities() const { return entities_; }
+  /// Those that the latest update removed, as they last were.
+  const std::vector<ViewEntity>& departed() const { return departed_; }
+  std::uint64_t checksums_verified() const { return checksums_verified_; }
+
+ private:
+  void remove_leaving(Reader& in);
+  void add_record(Reader& in);
+  void apply_changes(BitReader bits, std::size_t staying);
+  void apply_plain_changes(BitReader& bits, ViewEntity& entity);
+  void match_returning();
+  void hold(std::size_t more_bytes, std::size_t fewer_bytes);
+  std::uint32_t checksum() const;
+
+  const ViewSchema* schema_;
+  Tick tick_ = 0;
+  std::uint64_t last_input_ = 0;
+  Id you_;
+  std::string scene_;
+  std::vector<ViewEntity> entities_;
+  std::vector<ViewEntity> departed_;
+  std::size_t held_bytes_ = 0;
+  std::uint64_t checksums_verified_ = 0;
+};
+
+}  // namespace tickd

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <tickd/close_reason.hpp>
+#include <tickd/error.hpp>
+
+namespace tickd {
+
+/// Closes one connection, with this code and text.
+class Refusal : public Error {
+ public:
+  Refusal(CloseCode code, const std::string& text) : Error(text), code_(code) {}
+
+  CloseReason reason() const { return {code_, what()}; }
+
+ private:
+  CloseCode code_;
+};
+
+}  // namespace tickd

@@ -1,0 +1,56 @@
+// The subcommands, once their arguments are parsed. Each returns the exit status, or throws `UsageError` or `Error`.
+#pragma once
+
+#include "client/load/load.hpp"
+#include "config/configuration.hpp"
+#include "server/access/join_tokens.hpp"
+
+namespace tickd {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+
+/// What every subcommand is given.
+struct Invocation {
+  /// As the user typed it, for the commands that are suggested.
+  std::string program;
+  bool json = false;
+};
+
+int serve_command(const Invocation& invocation, const Configuration& configuration);
+
+struct SimArguments {
+  Tick ticks = 0;
+  std::size_t bots = 0;
+};
+int sim_command(const Invocation& invocation, const Configuration& configuration, const SimArguments& arguments);
+
+/// Zero updates means no limit.
+int client_command(const Invocation& invocation, const ClientOptions& options, std::uint64_t updates);
+
+/// The run fails if it misses one.
+struct LoadThresholds {
+  std::uint64_t errors_max = 0;
+  double tick_rate_min = 0;
+  double updates_per_second_min = 0;
+  double echo_ms_p99_max = std::numeric_limits<double>::infinity();
+  double bytes_per_second_max = std::numeric_limits<double>::infinity();
+};
+int load_command(const Invocation& invocation, const LoadOptions& options, const LoadThresholds& thresholds);
+
+/// With no `old_file`, prints the schema.
+int schema_command(const Invocation& invocation, const Configuration& configuration, const std::string& old_file);
+int config_command(const Invocation& invocation, const Configuration& configuration, bool check);
+int level_command(const Invocation& invocation, const std::string& file);
+
+struct TokenArguments {
+  TokenClaims claims;
+  /// Empty for the key in the settings.
+  std::string key_file;
+  /// None for the one in the settings, or else HS256.
+  std::optional<TokenAlgorithm> algorithm;
+  std::int64_t valid_seconds = 3600;
+};
+int token_command(const Invocation& invocation, const Configuration& configuration, const TokenArguments& arguments);
+
+}  // namespace tickd

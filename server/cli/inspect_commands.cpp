@@ -1,0 +1,90 @@
+// The subcommands that only read something and say what it is: schema, config, level and token.
+#include <nlohmann/json.hpp>
+
+#include "config/levels/moving_ai.hpp"
+#include "config/text_file.hpp"
+#include "protocol/schema/compare.hpp"
+#include "protocol/text/text.hpp"
+#include "server/access/access.hpp"
+#include "server/cli/commands.hpp"
+#include "server/cli/output.hpp"
+
+namespace tickd {
+namespace {
+
+Schema read_schema(const std::string& file) {
+  std::string text;
+  try {
+    text = read_text_file(file);
+    return schema_from_text(text);
+  } catch (const Error& error) {
+    // Status 1 is kept for a schema that was read and would break.
+    throw UsageError((text.empty() ? "" : printable(file) + ": ") + error.what());
+  }
+}
+
+}  // namespace
+
+int schema_command(const Invocation& invocation, const Configuration& configuration, const std::string& old_file) {
+  const std::shared_ptr<const Blueprint> blueprint = configuration.make_blueprint();
+  if (old_file.empty()) {
+    print_line(schema_to_text(blueprint->schema(), invocation.json ? -1 : 2));
+    return 0;
+  }
+  const std::vector<Difference> differences = compare_schemas(blueprint->schema(), read_schema(old_file));
+  const bool breaks = std::any_of(differences.begin(), differences.end(),
+                                  [](const Difference& difference) { return difference.breaks; });
+  if (invocation.json) {
+    Json changes = Json::array();
+    for (const Difference& difference : differences)
+      changes.push_back({{"text", difference.text}, {"breaks", difference.breaks}});
+    print_json({{"compatible", !breaks}, {"changes", changes}});
+  } else {
+    for (const Difference& difference : differences)
+      print_line((difference.breaks ? "breaks  " : "works   ") + difference.text);
+    if (differences.empty()) print_line("nothing changed");
+    print_line(breaks ? "clients of the old schema would be refused" : "clients of the old schema keep working");
+  }
+  return breaks ? kExitFailure : 0;
+}
+
+int config_command(const Invocation& invocation, const Configuration& configuration, bool check) {
+  if (check) {
+    configuration.make_blueprint();
+    const Access keys(configuration.settings().access);
+    print_note("the settings, and the files that they name, are valid");
+  }
+  print_json(configuration.to_json(), invocation.json ? -1 : 2);
+  return 0;
+}
+
+int level_command(const Invocation& invocation, const std::string& file) {
+  const Level level = load_level(file);
+  const auto width = static_cast<std::int32_t>(level.size().x);
+  const auto height = static_cast<std::int32_t>(level.size().y);
+  std::size_t walkable = 0;
+  for (std::int32_t row = 0; row < height; ++row) {
+    for (std::int32_t column = 0; column < width; ++column) walkable += level.wall_at(column, row) ? 0U : 1U;
+  }
+  print_result({{"format", "movingai"}, {"width", width}, {"height", height}, {"walkable", walkable}}, invocation.json);
+  return 0;
+}
+
+int token_command(const Invocation& invocation, const Configuration& configuration, const TokenArguments& arguments) {
+  const AccessSettings& access = configuration.settings().access;
+  const std::string file = arguments.key_file.empty() ? std::string(access.token_key_file) : arguments.key_file;
+  if (file.empty()) throw UsageError("give --key-file, or settings with access.token_key_file");
+  const TokenAlgorithm algorithm =
+      arguments.algorithm.value_or(access.token_key_file.empty() ? TokenAlgorithm::HS256 : access.token_algorithm);
+  const std::int64_t expires = unix_seconds_now() + arguments.valid_seconds;
+  std::string token;
+  try {
+    token = TokenKey(algorithm, file, TokenKey::Use::mint).mint(arguments.claims, expires);
+  } catch (const std::exception& error) {
+    throw UsageError(error.what());
+  }
+  invocation.json ? print_json({{"token", token}, {"expires", expires}}) : print_line(token);
+  return 0;
+}
+
+}  // namespace tickd

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <tickd/json.hpp>
+
+namespace tickd {
+
+/// One line on standard output, flushed. Throws `Error` if it cannot be written.
+void print_line(std::string_view line);
+/// One line on standard error.
+void print_note(std::string_view line);
+void print_json(const Json& value, int indent = -1);
+/// A flat object, as one line of JSON or as a table.
+void print_result(const Json& result, bool as_json);
+
+}  // namespace tickd

@@ -1,0 +1,52 @@
+#include <nlohmann/json.hpp>
+
+#include "protocol/text/text.hpp"
+#include "server/cli/commands.hpp"
+#include "server/cli/output.hpp"
+#include "server/log/log.hpp"
+#include "server/offline/bot_players.hpp"
+#include "server/rooms/hosted_room.hpp"
+#include "sim/world/state_hash.hpp"
+
+namespace tickd {
+
+int sim_command(const Invocation& invocation, const Configuration& configuration, const SimArguments& arguments) {
+  const log::Output output(configuration.settings().log.level);
+  const std::shared_ptr<const Blueprint> blueprint = configuration.make_blueprint();
+  const std::uint64_t seed = configuration.settings().seed.value_or(1);
+  TaskMaster tasks(configuration.workers());
+  World world(*blueprint, logging_as("sim", {seed}));
+  Pipeline pipeline(world, tasks);
+  BotPlayers bots(*blueprint, arguments.bots, seed);
+
+  // The first tick fills the world, so it counts as start-up.
+  if (arguments.ticks > 0) pipeline.run_tick(bots.inputs_for(1));
+  const SystemClock clock;
+  const Duration began = clock.now();
+  const Duration cpu_began = process_cpu_time();
+  std::uint64_t entity_ticks = 0;
+  while (world.tick() < arguments.ticks && !world.flow().finished()) {
+    pipeline.run_tick(bots.inputs_for(world.tick() + 1));
+    entity_ticks += world.entity_count();
+  }
+  const auto cpu_ns = static_cast<double>((process_cpu_time() - cpu_began).count());
+  const double wall_seconds = in_seconds(clock.now() - began);
+
+  const Losses& losses = world.losses();
+  print_result({{"state_hash", hex(state_hash(world))},
+                {"ticks", world.tick()},
+                {"entities", world.entity_count()},
+                {"wall_s", wall_seconds},
+                {"ns_per_entity_tick", entity_ticks != 0 ? cpu_ns / static_cast<double>(entity_ticks) : 0},
+                {"workers", tasks.workers()},
+                {"scene", world.flow().path()},
+                {"dropped_spawns", losses.spawns},
+                {"dropped_messages", losses.messages},
+                {"dropped_events", losses.events},
+                {"dropped_timers", losses.timers},
+                {"dropped_inputs", losses.inputs}},
+               invocation.json);
+  return 0;
+}
+
+}  // namespace tickd

@@ -1,0 +1,73 @@
+#include "server/log/log.hpp"
+
+#include <spdlog/async_logger.h>
+#include <spdlog/details/thread_pool.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+
+#include "protocol/text/text.hpp"
+#include "server/session/token_bucket.hpp"
+
+namespace tickd::log {
+namespace {
+
+constexpr std::size_t kQueuedLinesMax = 2048;
+constexpr std::size_t kLineBytesMax = 8192;
+
+struct State {
+  std::shared_ptr<spdlog::details::thread_pool> thread;
+  std::shared_ptr<spdlog::logger> logger;
+  std::mutex limit_mutex;
+  /// One for each level, so that chatter cannot crowd out an error.
+  std::array<TokenBucket, 4> limits{{{20, 200}, {20, 200}, {20, 200}, {20, 200}}};
+  std::uint64_t left_out = 0;
+};
+
+State& state() {
+  static State instance;
+  return instance;
+}
+
+spdlog::level::level_enum convert(LogLevel level) {
+  constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  return kLevels.at(static_cast<std::size_t>(level));
+}
+
+void report_left_out() {
+  if (const std::uint64_t lines = std::exchange(state().left_out, 0)) warn("{} lines were left out of the log", lines);
+}
+
+}  // namespace
+
+Output::Output(LogLevel level) {
+  State& log = state();
+  log.thread = std::make_shared<spdlog::details::thread_pool>(kQueuedLinesMax, 1);
+  log.logger = std::make_shared<spdlog::async_logger>("tickd", std::make_shared<spdlog::sinks::stderr_color_sink_mt>(),
+                                                      log.thread, spdlog::async_overflow_policy::overrun_oldest);
+  log.logger->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+  log.logger->set_level(convert(level));
+}
+
+Output::~Output() {
+  report_left_out();
+  state().thread.reset();
+  state().logger.reset();
+}
+
+bool enabled(LogLevel level) { return state().logger && state().logger->should_log(convert(level)); }
+
+void write(LogLevel level, std::string_view line) {
+  if (enabled(level)) state().logger->log(convert(level), spdlog::string_view_t(printable(line, kLineBytesMax)));
+}
+
+void write_limited(LogLevel level, std::string_view line) {
+  const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
+  const std::lock_guard lock(state().limit_mutex);
+  if (!state().limits.at(static_cast<std::size_t>(level)).take(1, now.count())) {
+    ++state().left_out;
+    return;
+  }
+  report_left_out();
+  write(level, line);
+}
+
+}  // namespace tickd::log

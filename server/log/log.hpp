@@ -1,0 +1,40 @@
+// The log, on standard error. Any thread may write, and none waits for the output.
+// Each entry is one line: control characters in it, whoever they came from, are escaped.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "config/settings.hpp"
+
+namespace tickd::log {
+
+/// Runs the thread that writes, and drains it on the way out.
+class Output {
+ public:
+  explicit Output(LogLevel level);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
+};
+
+bool enabled(LogLevel level);
+void write(LogLevel level, std::string_view line);
+/// For what clients or game code can cause at will: at most 20 lines a second, after a burst of 200.
+void write_limited(LogLevel level, std::string_view line);
+
+template <class... Args>
+void info(fmt::format_string<Args...> format, Args&&... args) {
+  write(LogLevel::info, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void warn(fmt::format_string<Args...> format, Args&&... args) {
+  write(LogLevel::warn, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void limited(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
+  if (enabled(level)) write_limited(level, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace tickd::log

@@ -1,0 +1,120 @@
+#include "server/rooms/hosted_room.hpp"
+
+#include "protocol/text/text.hpp"
+#include "server/log/log.hpp"
+#include "server/session/session.hpp"
+
+namespace tickd {
+
+WorldOptions logging_as(const std::string& room_name, WorldOptions options) {
+  options.log = [room = quote(room_name)](Tick tick, const std::string& entity, std::string_view line) {
+    log::limited(LogLevel::info, "room {}, tick {}, {}: {}", room, tick, entity, line);
+  };
+  return options;
+}
+
+HostedRoom::HostedRoom(const RoomCommon& common, std::string name, RoomOptions options, std::uint64_t seed)
+    : common_(&common),
+      name_(std::move(name)),
+      options_(std::move(options)),
+      world_(*common.blueprint, logging_as(name_, {seed, options_.game})),
+      pipeline_(world_, *common.tasks),
+      replicator_(world_, *common.tasks, common.settings->replication),
+      events_(world_) {}
+
+void HostedRoom::join(Session& session, std::string_view player_name) {
+  std::string token = secret_bytes(kResumeTokenBytes);
+  const PlayerId player{++players_joined_};
+  Seat& seat = seats_[player];
+  seat.resume_digest = digest_of(token);
+  seat.session = &session;
+  session.seat(*this, player, std::move(token));
+  batch_.join(player, player_name);
+}
+
+void HostedRoom::resume(Session& session, PlayerId player, std::string resume_token) {
+  seats_.at(player).session = &session;
+  session.seat(*this, player, std::move(resume_token));
+  batch_.resume(player);
+}
+
+void HostedRoom::watch(Session& session) {
+  spectators_.push_back(&session);
+  session.seat(*this, PlayerId::none, "");
+}
+
+void HostedRoom::detach(Session& session, bool may_return) {
+  if (session.player == PlayerId::none) {
+    std::erase(spectators_, &session);
+    return;
+  }
+  Seat& seat = seats_.at(session.player);
+  seat.session = nullptr;
+  seat.leaving = !may_return;
+  if (may_return) batch_.drop(session.player);
+}
+
+Future HostedRoom::start_tick() {
+  return common_->tasks->add_tracked_task([this] { return advance(); });
+}
+
+Step HostedRoom::advance() {
+  if (stage_ == Stage::inputs) {
+    tick_began_ = common_->clock->now();
+    collect_inputs();
+    pipeline_.prep_for_simulate(batch_);
+    stage_ = Stage::simulating;
+  }
+  if (stage_ == Stage::simulating) {
+    if (pipeline_.resume()) return Step::after(pipeline_.awaited());
+    batch_.clear();
+    meet_sessions();
+    if (is_state_tick()) replicator_.begin(subscribers_);
+    stage_ = Stage::replicating;
+  }
+  if (is_state_tick() && replicator_.resume()) return Step::after(replicator_.awaited());
+  recent_costs_[world_.tick() % recent_costs_.size()] = common_->clock->now() - tick_began_;
+  stage_ = Stage::inputs;
+  return Step::done();
+}
+
+void HostedRoom::collect_inputs() {
+  for (auto entry = seats_.begin(); entry != seats_.end();) {
+    auto& [player, seat] = *entry;
+    // Inputs wait for the tick after the join, when there is an avatar to take them.
+    if (std::exchange(seat.joined, true) && !seat.inputs.empty()) seat.inputs.release(player, batch_);
+    if (seat.leaving && seat.inputs.empty()) {
+      batch_.leave(player);
+      entry = seats_.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+}
+
+void HostedRoom::meet_sessions() {
+  events_.begin_tick();
+  subscribers_.clear();
+  for (auto& [player, seat] : seats_) {
+    if (seat.session == nullptr) continue;
+    if (world_.kicks().empty() || world_.players().find(player) != nullptr) meet(*seat.session, &seat.inputs);
+  }
+  for (Session* spectator : spectators_) meet(*spectator, nullptr);
+}
+
+void HostedRoom::meet(Session& session, const InputQueue* inputs) {
+  if (!session.welcomed()) session.welcome(name_, inputs != nullptr ? inputs->last_received() : 0);
+  if (!world_.events().actions().empty()) session.queue_events(events_.frames_for(session.player, session.dialect()));
+  session.last_input = inputs != nullptr ? inputs->last_applied() : 0;
+  subscribers_.push_back(&session);
+}
+
+/// Rooms count from their own first tick, so their updates spread over the server's ticks. The last tick of a
+/// match is always sent.
+bool HostedRoom::is_state_tick() const {
+  const Settings& settings = *common_->settings;
+  const auto updates_by = [&](Tick tick) { return tick * settings.replication.state_rate / settings.sim.tick_rate; };
+  return updates_by(world_.tick()) != updates_by(world_.tick() - 1) || world_.flow().finished();
+}
+
+}  // namespace tickd

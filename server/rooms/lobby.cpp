@@ -1,0 +1,195 @@
+#include "server/rooms/lobby.hpp"
+
+#include "protocol/text/text.hpp"
+#include "server/access/refusal.hpp"
+#include "server/log/log.hpp"
+
+namespace tickd {
+namespace {
+
+bool may_return_after(CloseCode code) {
+  return code == CloseCode::lost || code == CloseCode::timed_out || code == CloseCode::too_slow ||
+         code == CloseCode::replaced;
+}
+
+/// Ordinary comings and goings are for debugging; a client that was turned away is news.
+LogLevel level_for(CloseCode code) {
+  if (code == CloseCode::mismatch || code == CloseCode::bad_data || code == CloseCode::too_fast) return LogLevel::warn;
+  const bool ordinary = code == CloseCode::lost || code == CloseCode::left || code == CloseCode::replaced ||
+                        code == CloseCode::shutting_down || code == CloseCode::room_finished ||
+                        code == CloseCode::room_failed;
+  return ordinary ? LogLevel::debug : LogLevel::info;
+}
+
+}  // namespace
+
+HostedRoom* Lobby::find_room(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? found->second : nullptr;
+}
+
+void Lobby::place(Session& session) {
+  if (!session.hello.resume_token.empty()) return resume(session);
+  if (session.hello.spectate) return watch(session);
+  HostedRoom& room = room_for(session.hello);
+  if (!room.has_free_seat())
+    throw Refusal(CloseCode::full,
+                  fmt::format("the room {} has all {} seats taken", quote(room.name()), room.options().seats));
+  room.join(session, session.hello.player_name);
+  timers_.cancel(std::exchange(room.expiry, {}));
+  log::limited(LogLevel::debug, "{} joins room {} as player {}", session.peer().address.text(), quote(room.name()),
+               static_cast<std::uint32_t>(session.player));
+}
+
+HostedRoom& Lobby::room_for(const Hello& hello) {
+  const std::uint32_t seats = common_.settings->rooms.seats;
+  RoomOptions options =
+      parse_room_options(*common_.blueprint, seats != 0 ? seats : common_.blueprint->seats(), hello.room_options);
+  if (!hello.room.empty()) {
+    HostedRoom* named = find_room(hello.room);
+    return named != nullptr ? *named : make_room(hello.room, std::move(options));
+  }
+  for (const auto& room : rooms_) {
+    if (room->has_free_seat() && !room->world().locked() &&
+        (hello.room_options.empty() || room->options().same_as(options)))
+      return *room;
+  }
+  std::string name;
+  while (name.empty() || find_room(name) != nullptr) name = "room-" + std::to_string(++rooms_named_);
+  return make_room(std::move(name), std::move(options));
+}
+
+HostedRoom& Lobby::make_room(std::string name, RoomOptions options) {
+  const Settings& settings = *common_.settings;
+  if (rooms_.size() >= settings.rooms.count_max)
+    throw Refusal(CloseCode::full, fmt::format("the server has its limit of {} rooms", rooms_.size()));
+  const std::uint64_t seed = settings.seed ? *settings.seed : secret_number();
+  HostedRoom& room =
+      *rooms_.emplace_back(std::make_unique<HostedRoom>(common_, std::move(name), std::move(options), seed));
+  by_name_[room.name()] = &room;
+  log::limited(LogLevel::info, "room {} opens with {} seats", quote(room.name()), room.options().seats);
+  return room;
+}
+
+void Lobby::resume(Session& session) {
+  if (HostedRoom* room = find_room(session.hello.room)) {
+    const SecretDigest digest = digest_of(session.hello.resume_token);
+    for (auto& [player, seat] : room->seats()) {
+      if (seat.resume_digest != digest || seat.leaving) continue;
+      if (seat.session != nullptr) close(*seat.session, {CloseCode::replaced, "another connection resumed this seat"});
+      if (seat.leaving) break;
+      timers_.cancel(std::exchange(seat.grace, {}));
+      return room->resume(session, player, session.hello.resume_token);
+    }
+  }
+  throw Refusal(CloseCode::not_found, "the seat is no longer held");
+}
+
+void Lobby::watch(Session& session) {
+  const std::string& name = session.hello.room;
+  HostedRoom* room = name.empty() && !rooms_.empty() ? rooms_.front().get() : find_room(name);
+  if (room == nullptr)
+    throw Refusal(CloseCode::not_found, name.empty() ? "there is no room to watch" : "there is no room " + quote(name));
+  if (room->spectators().size() >= common_.settings->rooms.spectators_max)
+    throw Refusal(CloseCode::full, "the room has no space for another spectator");
+  room->watch(session);
+}
+
+void Lobby::close(Session& session, const CloseReason& reason) {
+  if (session.stage() == Session::Stage::closing) return;
+  log::limited(level_for(reason.code), "closed {}: {}", session.peer().address.text(), reason.text);
+  if (HostedRoom* room = session.room()) {
+    // A client that was never welcomed has no token to come back with, unless it came with one.
+    const bool has_token = session.welcomed() || !session.hello.resume_token.empty();
+    const bool may_return = session.player != PlayerId::none && has_token && may_return_after(reason.code);
+    room->detach(session, may_return);
+    if (may_return) {
+      Seat& seat = room->seats().at(session.player);
+      seat.grace = after(common_.settings->session.resume_seconds, [&seat] { seat.leaving = true; });
+    }
+  }
+  session.close(reason);
+}
+
+TimerHandle Lobby::after(double seconds, std::function<void()> closure) {
+  return timers_.schedule(now_ + static_cast<Tick>(seconds * common_.settings->sim.tick_rate), 0, std::move(closure));
+}
+
+void Lobby::tick(bool catching_up) {
+  timers_.run_due(++now_, [](TimerHandle /*timer*/, const std::function<void()>& closure) { closure(); });
+
+  // The time that a slow room has used is made up at its own expense, and not at that of the others.
+  const Duration half_tick = Duration(std::chrono::seconds(1)) / common_.settings->sim.tick_rate / 2;
+  const auto slow = [&](const auto& room) { return room->tick_cost() > half_tick; };
+  const bool spare_others = catching_up && !std::all_of(rooms_.begin(), rooms_.end(), slow);
+  for (const auto& room : rooms_) {
+    if (spare_others && slow(room)) {
+      ++room->ticks_skipped;
+    } else {
+      ticking_.emplace_back(room.get(), room->start_tick());
+    }
+  }
+  for (const auto& [room, tick] : ticking_) common_.tasks->wait_quietly(tick);
+  for (const auto& [room, tick] : ticking_) settle(*room, tick);
+  ticking_.clear();
+}
+
+void Lobby::settle(HostedRoom& room, const Future& tick) {
+  try {
+    tick.get();
+  } catch (const std::exception& error) {
+    log::limited(LogLevel::error, "room {} stops: {}", quote(room.name()), error.what());
+    // The cause may hold what players must not see, so it stays in the log.
+    return remove_room(room,
+                       {CloseCode::room_failed,
+                        fmt::format("the room stopped at tick {} after an error in the game", room.world().tick())});
+  }
+  for (const Kick& kick : room.world().kicks()) {
+    const auto seat = room.seats().find(kick.player);
+    if (seat == room.seats().end()) continue;
+    if (seat->second.session != nullptr) close(*seat->second.session, {CloseCode::kicked, std::string(kick.reason)});
+    timers_.cancel(seat->second.grace);
+    room.seats().erase(seat);
+  }
+  if (room.world().flow().finished()) return remove_room(room, {CloseCode::room_finished, "the match is over"});
+  if (room.seats().empty() && !timers_.pending(room.expiry)) {
+    room.expiry = after(common_.settings->rooms.empty_seconds, [this, &room] {
+      remove_room(room, {CloseCode::room_finished, "the room is empty"});
+    });
+  }
+}
+
+void Lobby::remove_room(HostedRoom& room, const CloseReason& reason) {
+  log::limited(LogLevel::info, "room {} closes: {}", quote(room.name()), reason.text);
+  for (auto& [player, seat] : room.seats()) {
+    if (seat.session != nullptr) close(*seat.session, reason);
+    timers_.cancel(seat.grace);
+  }
+  while (!room.spectators().empty()) close(*room.spectators().back(), reason);
+  timers_.cancel(room.expiry);
+  by_name_.erase(room.name());
+  std::erase_if(rooms_, [&](const auto& held) { return held.get() == &room; });
+}
+
+void Lobby::report_losses() {
+  for (const auto& room : rooms_) {
+    if (const std::uint64_t skipped = std::exchange(room->ticks_skipped, 0)) {
+      log::limited(LogLevel::warn,
+                   "room {} takes {:.1f} ms a tick, and sat out {} ticks so that other rooms could keep time",
+                   quote(room->name()), in_seconds(room->tick_cost()) * 1000, skipped);
+    }
+    const Losses& losses = room->world().losses();
+    if (std::exchange(room->reported_losses, losses) == losses) continue;
+    log::limited(LogLevel::warn,
+                 "room {} has dropped {} spawns, {} messages, {} events, {} timers and {} inputs so far",
+                 quote(room->name()), losses.spawns, losses.messages, losses.events, losses.timers, losses.inputs);
+  }
+}
+
+std::size_t Lobby::entity_count() const {
+  std::size_t count = 0;
+  for (const auto& room : rooms_) count += room->world().entity_count();
+  return count;
+}
+
+}  // namespace tickd

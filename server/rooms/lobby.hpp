@@ -1,0 +1,46 @@
+// All of a server's rooms: who goes to which, when each ticks, and when seats and rooms are given up.
+#pragma once
+
+#include "server/rooms/hosted_room.hpp"
+#include "server/session/session.hpp"
+
+namespace tickd {
+
+class Lobby {
+ public:
+  explicit Lobby(const RoomCommon& common) : common_(common) {}
+
+  /// Seats a session as its hello asks. Throws `Refusal`.
+  void place(Session& session);
+  /// Closes a session, seated or not, and holds its seat if the reason is one that a player can come back from.
+  void close(Session& session, const CloseReason& reason);
+
+  /// Ticks every room once. While `catching_up`, a room that is too slow for real time sits out.
+  void tick(bool catching_up);
+  /// Logs what the rooms' limits have cost since the last call.
+  void report_losses();
+
+  std::size_t room_count() const { return rooms_.size(); }
+  std::size_t entity_count() const;
+
+ private:
+  HostedRoom* find_room(const std::string& name) const;
+  HostedRoom& room_for(const Hello& hello);
+  HostedRoom& make_room(std::string name, RoomOptions options);
+  void resume(Session& session);
+  void watch(Session& session);
+  void settle(HostedRoom& room, const Future& tick);
+  void remove_room(HostedRoom& room, const CloseReason& reason);
+  TimerHandle after(double seconds, std::function<void()> closure);
+
+  RoomCommon common_;
+  /// Oldest first, which is the order that they are filled in.
+  std::vector<std::unique_ptr<HostedRoom>> rooms_;
+  std::map<std::string, HostedRoom*> by_name_;
+  std::uint64_t rooms_named_ = 0;
+  Tick now_ = 0;
+  TimerQueue<std::function<void()>> timers_;
+  std::vector<std::pair<HostedRoom*, Future>> ticking_;
+};
+
+}  // namespace tickd

@@ -1,0 +1,91 @@
+// One connection. The main thread drives it, except that its room's task writes to it during a tick, while the
+// main thread is itself running or waiting for tasks.
+#pragma once
+
+#include "config/settings.hpp"
+#include "net/network.hpp"
+#include "server/replication/subscriber.hpp"
+#include "server/session/inbound.hpp"
+#include "server/session/token_bucket.hpp"
+
+namespace tickd {
+
+class HostedRoom;
+
+/// What every session says the same.
+struct SessionCommon {
+  const Settings* settings;
+  const Schema* schema;
+  std::string schema_text;
+  std::uint64_t schema_hash;
+  /// The server's time, which counts ticks, so a stall of the server is held against no client.
+  double now_seconds = 0;
+};
+
+class Session final : public Subscriber {
+ public:
+  enum class Stage : std::uint8_t { greeting, seated, closing };
+
+  Session(const SessionCommon& common, Stream stream, Peer peer);
+
+  Stage stage() const { return stage_; }
+  const Peer& peer() const { return peer_; }
+  Stream& stream() { return stream_; }
+  const Dialect& dialect() const { return *inbound_.dialect(); }
+
+  /// Takes what the last read brought. Throws `Refusal` past the limit on bytes.
+  void receive();
+  /// Throws as `Inbound::next` does, and `Refusal` past the limit on messages.
+  Inbound::Request next_request();
+
+  void seat(HostedRoom& room, PlayerId as, std::string resume_token);
+  /// Null unless it is seated.
+  HostedRoom* room() const { return room_; }
+  bool welcomed() const { return welcomed_; }
+  void welcome(const std::string& room_name, std::uint64_t last_input_received);
+  /// They go out with the next update, and are never skipped.
+  void queue_events(std::string_view frames) { events_ += frames; }
+
+  /// Which limit on time or on the send queue it has run into, if any.
+  std::optional<CloseReason> overdue() const;
+  /// Sends the reason, and keeps reading for a moment so that the peer gets it rather than a reset.
+  void close(const CloseReason& reason);
+  /// Writes what waits. Returns false once a closed session can go.
+  bool flush();
+
+  std::uint64_t take_skipped_updates() { return std::exchange(skipped_updates_, 0); }
+
+  /// Kept from the hello until the session is seated.
+  Hello hello;
+  /// Whether it is in the list of those with something to read.
+  bool ready = false;
+  bool counted_in_limits = false;
+
+ private:
+  bool takes_update() override;
+  void deliver(std::string_view state, bool whole) override;
+  void send_events();
+
+  const SessionCommon* common_;
+  Stream stream_;
+  Peer peer_;
+  Inbound inbound_;
+  Stage stage_ = Stage::greeting;
+  HostedRoom* room_ = nullptr;
+  bool welcomed_ = false;
+  bool writing_ended_ = false;
+  std::string resume_token_;
+  std::string events_;
+
+  TokenBucket bytes_allowed_;
+  TokenBucket messages_allowed_;
+  double stage_since_;
+  double last_heard_;
+  std::optional<double> stalled_since_;
+  /// How much may wait unsent before updates are skipped.
+  std::size_t backlog_allowed_bytes_;
+  bool overflowed_ = false;
+  std::uint64_t skipped_updates_ = 0;
+};
+
+}  // namespace tickd

@@ -1,0 +1,193 @@
+// What all game code may do, whether it is an `update`, a handler or the room's rules.
+#pragma once
+
+#include <span>
+#include <string>
+#include <tickd/archetype.hpp>
+#include <tickd/detail/lane_access.hpp>
+#include <tickd/message.hpp>
+#include <tickd/random.hpp>
+
+namespace tickd {
+
+/// Cancels a timer. It can be kept in a field. Zero means none.
+enum class TimerId : std::uint64_t { none = 0 };
+
+template <>
+struct detail::Describe<TimerId> : Scalar<Kind::u64> {};
+
+namespace detail {
+void append_text(std::string& out, std::string_view text);
+void append_text(std::string& out, Vec2 point);
+void append_text(std::string& out, Id id);
+void append_text(std::string& out, PlayerId player);
+void append_text(std::string& out, float number);
+void append_text(std::string& out, double number);
+template <std::integral Integer>
+void append_text(std::string& out, Integer number) {
+  out += std::to_string(number);
+}
+}  // namespace detail
+
+/// Valid only during the call that it is passed to. Whatever is sent arrives in the next tick.
+class Context {
+ public:
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  Tick now() const { return now_; }
+  /// The length of one tick.
+  float seconds() const { return seconds_; }
+  /// The nearest whole number of ticks.
+  std::uint32_t ticks_in(float duration_seconds) const;
+  Id self() const { return self_; }
+  /// Keyed by the room's seed, this entity and this tick.
+  Random& random();
+
+  const Level& level() const { return *level_; }
+  template <class Settings>
+  const Settings& settings() const {
+    return detail::as<Settings>(&detail::type_of<Settings> == settings_type_ ? settings_
+                                                                             : shared(detail::type_of<Settings>));
+  }
+  /// What the client that made this room asked for.
+  template <class Options>
+  const Options& options() const {
+    return detail::as<Options>(shared(detail::type_of<Options>));
+  }
+  /// The room's own state, as its rules last left it.
+  template <class Rules>
+  const Rules& rules() const {
+    return detail::as<Rules>(shared(detail::type_of<Rules>));
+  }
+  /// Whether this scene is running, itself or through a sub-flow.
+  template <detail::DescribedEnum Scene>
+  bool in(Scene scene) const {
+    return in_scene(detail::type_of<Scene>, &scene);
+  }
+  /// Throws if there is none of this name.
+  template <class Data>
+  const Data& archetype(const Archetype<Data>& name) const {
+    return detail::as<Data>(find_archetype(detail::type_of<Data>, name));
+  }
+  /// Every name, sorted.
+  template <class Data>
+  std::span<const std::string_view> archetypes() const {
+    return archetype_names(detail::type_of<Data>);
+  }
+  /// Loads it on the first use in any room.
+  template <class Resource>
+  const Resource& resource() const {
+    return detail::as<Resource>(find_resource(&resource_key<Resource>));
+  }
+
+  bool alive(Id entity) const;
+  PlayerId owner(Id entity) const;
+  Id avatar(PlayerId player) const;
+
+  /// If the target is gone by then, nothing happens.
+  template <class Message>
+  void send(Id target, const Message& message) {
+    post(target, detail::type_of<Message>, &message, false);
+  }
+  template <class Entity, class Message>
+  void send(Handle<Entity> target, const Message& message) {
+    detail::check_handles<Entity, Message>();
+    send(Id{target}, message);
+  }
+  /// Of all the claims of one type on one target in a tick, only one arrives. A fair draw picks it.
+  template <class Message>
+  void claim(Id target, const Message& message) {
+    post(target, detail::type_of<Message>, &message, true);
+  }
+  template <class Entity, class Message>
+  void claim(Handle<Entity> target, const Message& message) {
+    detail::check_handles<Entity, Message>();
+    claim(Id{target}, message);
+  }
+  /// To every other `Entity` that is in the circle when this tick ends.
+  template <class Entity, class Message>
+  void send_near(Vec2 centre, float radius, const Message& message) {
+    detail::check_positioned<Entity>();
+    detail::check_handles<Entity, Message>();
+    post_near(detail::type_of<Entity>, centre, radius, detail::type_of<Message>, &message);
+  }
+  template <class Message>
+  void tell_room(const Message& message) {
+    send(kRoomId, message);
+  }
+
+  /// Sends a message to oneself, `ticks` from now and at least one. It is dropped if its owner dies first.
+  template <class Message>
+  TimerId after(std::uint32_t ticks, const Message& message) {
+    return schedule(ticks, false, detail::type_of<Message>, &message);
+  }
+  template <class Message>
+  TimerId every(std::uint32_t ticks, const Message& message) {
+    return schedule(ticks, true, detail::type_of<Message>, &message);
+  }
+  /// Stops one of one's own timers. One that has fired, or none, is fine.
+  void cancel(TimerId timer);
+
+  /// A one-off event for every client.
+  template <class Event>
+  void announce(const Event& event) {
+    emit(detail::type_of<Event>, &event, nullptr, nullptr);
+  }
+  /// For the clients whose view holds `place`.
+  template <class Event>
+  void announce_at(Vec2 place, const Event& event) {
+    emit(detail::type_of<Event>, &event, &place, nullptr);
+  }
+  /// For one player's client.
+  template <class Event>
+  void tell(PlayerId player, const Event& event) {
+    emit(detail::type_of<Event>, &event, nullptr, &player);
+  }
+
+  /// Joins text, numbers, points and ids into a line of the server's log, with the room, tick and entity.
+  template <class... Parts>
+  void log(const Parts&... parts) const {
+    std::string line;
+    (detail::append_text(line, parts), ...);
+    write_log(line);
+  }
+
+  /// The room's own state is the first entity.
+  static constexpr Id kRoomId{0, 0, 1};
+
+ protected:
+  explicit Context(Lane& lane);
+  ~Context() = default;
+
+  void queue_spawn(const detail::Type& type, const void* entity, PlayerId owner);
+
+  Lane* lane_;
+  Id self_;
+
+ private:
+  friend class Lane;
+  friend class Setup;
+
+  template <class Resource>
+  static constexpr char resource_key = 0;
+
+  const void* shared(const detail::Type& type) const;
+  bool in_scene(const detail::Type& type, const void* scene) const;
+  const void* find_archetype(const detail::Type& type, std::string_view name) const;
+  std::span<const std::string_view> archetype_names(const detail::Type& type) const;
+  const void* find_resource(const void* key) const;
+  void post(Id target, const detail::Type& type, const void* message, bool claim);
+  void post_near(const detail::Type& entity, Vec2 centre, float radius, const detail::Type& type, const void* message);
+  TimerId schedule(std::uint32_t ticks, bool repeats, const detail::Type& type, const void* message);
+  void emit(const detail::Type& type, const void* event, const Vec2* place, const PlayerId* player);
+  void write_log(std::string_view line) const;
+
+  Tick now_;
+  float seconds_;
+  const Level* level_;
+  const detail::Type* settings_type_;
+  const void* settings_;
+};
+
+}  // namespace tickd

@@ -1,0 +1,167 @@
+// Checks a game's types at compile time, and erases them into a `Definition`.
+#pragma once
+
+#include <cstring>
+#include <tickd/detail/definition.hpp>
+#include <tickd/room_messages.hpp>
+#include <tickd/setup.hpp>
+#include <tickd/update.hpp>
+#include <tickd/viewer.hpp>
+
+namespace tickd::detail {
+
+inline constexpr std::size_t kEntityBytesMax = 4096;
+inline constexpr std::size_t kRulesBytesMax = 65536;
+
+template <class Entity>
+concept Parallel = requires(Entity& entity, Update& tick) { entity.update(tick); };
+template <class Entity>
+concept Serial = !Parallel<Entity> && requires(Entity& entity, Room& room) { entity.update(room); };
+template <class Entity>
+concept NamesUpdate = requires { &Entity::update; };
+template <class Rules, class Message>
+concept RulesHandle = requires(Rules& rules, const Message& message, Room& room) { rules.on(message, room); };
+
+template <class Entity>
+struct Updater {
+  template <class Part>
+  static constexpr bool kTakesOwner = requires(Part& part, Entity& owner, Update& tick) { part.update(owner, tick); };
+
+  /// Calls `update` on each component, outermost first, in the order of the field lists.
+  template <class Holder>
+  static void update_components(Holder& holder, Entity& owner, Update& tick) {
+    Holder::tickd_each(holder, [&]<class Part>(Part& part) {
+      if constexpr (kTakesOwner<Part>) {
+        part.update(owner, tick);
+      } else if constexpr (Parallel<Part>) {
+        part.update(tick);
+      } else {
+        static_assert(!NamesUpdate<Part>,
+                      "tickd: a component's update takes `(tickd::Update&)` or `(Owner&, tickd::Update&)`.");
+      }
+      if constexpr (DescribedStruct<Part>) update_components(part, owner, tick);
+    });
+  }
+
+  static void update(const Chunk& chunk, Update& tick) {
+    const Chunk local = chunk;  // so that the compiler need not reload it after each write to an entity
+    auto* const entities = static_cast<Entity*>(local.entities);
+    for (std::size_t row = 0; row < local.count; ++row) {
+      Entity& entity = entities[row];
+      tick.self_ = local.ids[row];
+      update_components(entity, entity, tick);
+      if constexpr (Parallel<Entity>) entity.update(tick);
+      if constexpr (Positioned<Entity>) {
+        record_trail(entity, tick.now());
+        if (local.grid.cell(entity.position) != local.cells[row]) [[unlikely]]
+          tick.left_cell();
+      }
+    }
+  }
+
+  static void update_serially(void* entity, Room& room) {
+    as<Entity>(entity).update(room);
+    record_trail(as<Entity>(entity), room.now());
+  }
+
+  static void record_trail([[maybe_unused]] Entity& entity, [[maybe_unused]] Tick now) {
+    if constexpr (requires { entity.trail.record(now, entity.position); }) entity.trail.record(now, entity.position);
+  }
+};
+
+template <class Target, class Access, class Message>
+constexpr Handler handler() {
+  if constexpr (requires(Target& target, const Message& message, Access& access) { target.on(message, access); }) {
+    return [](void* target, const void* bytes, Context& context) {
+      Message message{};  // the bytes are packed, and may not be aligned
+      std::memcpy(static_cast<void*>(&message), bytes, sizeof message);
+      as<Target>(target).on(message, static_cast<Access&>(context));
+    };
+  } else {
+    return nullptr;
+  }
+}
+
+template <class Entity, class Access, class... Messages>
+EntityDefinition define_entity(Types<Messages...> /*messages*/) {
+  constexpr bool kIsRules = std::is_same_v<Access, Room>;
+  static_assert(type_of<Entity>.kind == Kind::structure, "tickd: an entity is a struct with TICKD_FIELDS.");
+  static_assert(
+      sizeof(Entity) <= (kIsRules ? kRulesBytesMax : kEntityBytesMax) && alignof(Entity) <= alignof(std::max_align_t),
+      "tickd: this type is too large: an entity takes at most 4096 bytes, and the rules 65536. Move shared "
+      "data into an archetype, or split it.");
+  static_assert(Serial<Entity> || (Parallel<Entity> && !kIsRules) || !NamesUpdate<Entity>,
+                "tickd: update takes `tickd::Update&`, or `tickd::Room&` in the rules and in a serial type.");
+  static_assert(kIsRules || !((RulesHandle<Entity, Messages> && !Handles<Entity, Messages>) || ...),
+                "tickd: an entity's handler takes `tickd::Apply&`. Only the rules' handlers take `tickd::Room&`.");
+  static_assert(!kIsRules || !((Handles<Entity, Messages> && !RulesHandle<Entity, Messages>) || ...),
+                "tickd: the rules' handlers take `tickd::Room&`, not `tickd::Apply&`.");
+
+  EntityDefinition entity{.type = &type_of<Entity>, .queried = &is_queried<Entity>};
+  entity.handlers = {handler<Entity, Access, Messages>()...};
+  if constexpr (Serial<Entity>) {
+    entity.update_serially = Updater<Entity>::update_serially;
+  } else if constexpr (!kIsRules) {
+    entity.update = Updater<Entity>::update;
+  }
+  if constexpr (Positioned<Entity> && !kIsRules) {
+    entity.positioned = true;
+    for (const Field& field : type_of<Entity>.fields) {
+      if (field.name == "position") entity.position_offset = field.offset;
+    }
+  }
+  if constexpr (requires { std::integral_constant<int, Entity::priority>{}; }) entity.priority = Entity::priority;
+  if constexpr (requires { std::bool_constant<Entity::always_visible>{}; })
+    entity.always_visible = Entity::always_visible;
+  if constexpr (requires(const Entity& seen, const Viewer& viewer) { seen.visible_to(viewer); }) {
+    entity.visible_to = [](const void* seen, const Viewer& viewer) -> bool {
+      return as<Entity>(seen).visible_to(viewer);
+    };
+  } else {
+    // A rule that is silently not called would leak what it was meant to hide.
+    static_assert(
+        !requires { &Entity::visible_to; }, "tickd: declare it as `bool visible_to(const tickd::Viewer&) const`.");
+  }
+  return entity;
+}
+
+template <class Message, class Rules, class... Entities>
+constexpr void check_handled() {
+  check_message<Message>();
+  static_assert(RulesHandle<Rules, Message> || (Handles<Entities, Message> || ...),
+                "tickd: nothing handles this message. Give an entity `void on(const Message&, tickd::Apply&)`, or "
+                "the rules `void on(const Message&, tickd::Room&)`.");
+}
+
+template <class Rules, class... Own, class... Entities, class... Inputs, class... Events, class... Messages>
+Definition define(Types<Own...> /*own*/, Types<Entities...> /*entities*/, Types<Inputs...> inputs,
+                  Types<Events...> events, Types<Messages...> messages) {
+  static_assert(
+      std::max({sizeof...(Entities), sizeof...(Inputs), sizeof...(Events), sizeof...(Messages)}) <= Id::kTypeMax,
+      "tickd: each of a game's lists holds at most 255 types.");
+  static_assert(all_differ(std::array{message_id<Rules>, message_id<Entities>...}),
+                "tickd: two entity types have the same name. Rename one, or list it once.");
+  check_ids(inputs);
+  check_ids(events);
+  check_ids(messages);
+  (check_handled<Inputs, Rules, Entities...>(), ...);
+  (check_handled<Messages, Rules, Entities...>(), ...);
+
+  using All = Types<Own..., Inputs..., Messages...>;
+  Definition game;
+  game.entities = {define_entity<Rules, Room>(All{}), define_entity<Entities, Apply>(All{})...};
+  game.messages = {
+      {&type_of<Own>}..., {&type_of<Inputs>, versions_of<Role::input, Inputs>}..., {&type_of<Messages>}...};
+  game.input_count = sizeof...(Inputs);
+  game.events = {{&type_of<Events>, versions_of<Role::event, Events>}...};
+  if constexpr (requires { typename Rules::Settings; }) game.settings = &type_of<typename Rules::Settings>;
+  if constexpr (requires { typename Rules::Options; }) game.options = &type_of<typename Rules::Options>;
+  if constexpr (requires { &Rules::setup; }) {
+    static_assert(
+        requires(Setup& setup) { Rules::setup(setup); }, "tickd: declare it as `static void setup(tickd::Setup&)`.");
+    game.setup = [](Setup& setup) { Rules::setup(setup); };
+  }
+  return game;
+}
+
+}  // namespace tickd::detail

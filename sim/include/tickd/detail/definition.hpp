@@ -1,0 +1,54 @@
+// A game with its types erased: what `tickd::game<Rules>()` hands to the engine.
+#pragma once
+
+#include <string>
+#include <tickd/detail/lane_access.hpp>
+#include <tickd/message.hpp>
+
+namespace tickd::detail {
+
+/// A run of awake entities of one type, with their ids and grid cells.
+struct Chunk {
+  void* entities;
+  const Id* ids;
+  const std::uint32_t* cells;
+  std::size_t count;
+  GridShape grid;
+};
+
+/// The context is an `Apply` for an entity, and a `Room` for the rules.
+using Handler = void (*)(void* entity, const void* message, Context& context);
+
+struct EntityDefinition {
+  const Type* type = nullptr;
+  int priority = 0;
+  bool always_visible = false;
+  bool positioned = false;
+  std::size_t position_offset = 0;
+  const bool* queried = nullptr;
+  void (*update)(const Chunk&, Update&) = nullptr;
+  void (*update_serially)(void* entity, Room&) = nullptr;
+  bool (*visible_to)(const void* entity, const Viewer&) = nullptr;
+  /// By message number; null where there is none.
+  std::vector<Handler> handlers{};
+};
+
+struct MessageDefinition {
+  const Type* type = nullptr;
+  std::span<const Version> older{};
+};
+
+struct Definition {
+  std::string name;
+  /// The rules, then the entity types as listed.
+  std::vector<EntityDefinition> entities{};
+  /// The room's own messages, then the inputs, then the rest.
+  std::vector<MessageDefinition> messages{};
+  std::size_t input_count = 0;
+  std::vector<MessageDefinition> events{};
+  const Type* settings = nullptr;
+  const Type* options = nullptr;
+  void (*setup)(Setup&) = nullptr;
+};
+
+}  // namespace tickd::detail

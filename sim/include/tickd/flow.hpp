@@ -1,0 +1,87 @@
+// A scene is a queue of steps, declared once in `setup`. A room's place in it is data.
+//
+//   setup.scene(Scene::title).until(&Match::has_players).wait(180).go_to(Scene::game);
+//   setup.scene(Scene::game).run(&Match::begin).call(Scene::wave).call(Scene::wave).go_to(Scene::ending);
+//
+// Steps follow each other within a tick until one waits. After its last step a sub-flow returns to its parent,
+// and a scene stays current.
+#pragma once
+
+#include <functional>
+#include <tickd/room.hpp>
+
+namespace tickd {
+
+/// What a step that runs every tick wants next.
+enum class Task : std::uint8_t { keep, remove };
+
+namespace detail {
+
+/// Returns whether it is done. `waited` counts the earlier ticks in which it was not.
+using FlowStep = std::function<bool(Room&, std::uint32_t waited)>;
+
+template <class Result, class Rules>
+Rules* class_of(Result Rules::*);
+
+template <class Action>
+auto perform(const Action& action, Room& room) {
+  if constexpr (std::is_member_function_pointer_v<Action>) {
+    using Rules = std::remove_pointer_t<decltype(class_of(action))>;
+    Rules* rules = room.edit<Rules>(Context::kRoomId);
+    if (rules == nullptr) throw std::logic_error("a flow's step is a method of a type that is not the room's rules");
+    return (rules->*action)(room);
+  } else {
+    static_assert(std::is_empty_v<Action> || std::is_pointer_v<Action>,
+                  "tickd: a step is shared by every room, so it captures nothing. Keep state in the room's fields.");
+    return action(room);
+  }
+}
+
+}  // namespace detail
+
+/// An action is a method of the room's rules, or a function, that takes `tickd::Room&`.
+template <class Scene>
+class Flow {
+ public:
+  explicit Flow(std::vector<detail::FlowStep>& steps) : steps_(&steps) {}
+
+  /// Calls the action once.
+  template <class Action>
+  Flow run(Action action) {
+    return add([action](Room& room, std::uint32_t /*waited*/) { return detail::perform(action, room), true; });
+  }
+  /// Calls the action every tick, for as long as it returns `Task::keep`.
+  template <class Action>
+  Flow each_tick(Action action) {
+    return add(
+        [action](Room& room, std::uint32_t /*waited*/) { return detail::perform(action, room) == Task::remove; });
+  }
+  /// Waits until the predicate holds, or for `ticks_max` if that is sooner.
+  template <class Predicate>
+  Flow until(Predicate holds, std::uint32_t ticks_max = UINT32_MAX) {
+    return add([=](Room& room, std::uint32_t waited) { return detail::perform(holds, room) || waited >= ticks_max; });
+  }
+  Flow wait(std::uint32_t ticks) {
+    return add([ticks](Room& /*room*/, std::uint32_t waited) { return waited >= ticks; });
+  }
+  /// As `Room::call`, `Room::go_to` and `Room::finish`.
+  Flow call(Scene scene) {
+    return add([scene](Room& room, std::uint32_t /*waited*/) { return room.call(scene), true; });
+  }
+  void go_to(Scene scene) {
+    add([scene](Room& room, std::uint32_t /*waited*/) { return room.go_to(scene), true; });
+  }
+  void finish() {
+    add([](Room& room, std::uint32_t /*waited*/) { return room.finish(), true; });
+  }
+
+ private:
+  Flow add(detail::FlowStep step) {
+    steps_->push_back(std::move(step));
+    return *this;
+  }
+
+  std::vector<detail::FlowStep>* steps_;
+};
+
+}  // namespace tickd

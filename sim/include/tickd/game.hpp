@@ -1,0 +1,33 @@
+// Everything that a game needs. docs/api.md is the reference.
+//
+//   struct Dungeon {                                   // the room's own state and rules
+//     TICKD_FIELDS(Dungeon)
+//     using Entities = tickd::Types<Player, Skeleton>;
+//     using Inputs = tickd::Types<Move>;               // from clients
+//     using Events = tickd::Types<Sound>;              // to clients
+//     using Messages = tickd::Types<Hit>;              // inside the room
+//     void on(const tickd::Joined& joined, tickd::Room& room) { room.spawn(Player{}, joined.player); }
+//   };
+//   int main(int argc, char** argv) { return tickd::run(argc, argv, {tickd::game<Dungeon>("dungeon")}); }
+#pragma once
+
+#include <tickd/detail/define.hpp>
+#include <tickd/error.hpp>
+#include <tickd/math.hpp>
+#include <tickd/state_machine.hpp>
+#include <tickd/trail.hpp>
+
+namespace tickd {
+
+/// A game, ready for `tickd::run` or `tickd::TestRoom`. Its members are the engine's own.
+using Game = detail::Definition;
+
+template <class Rules>
+Game game(std::string_view name) {
+  Game made = detail::define<Rules>(detail::RoomMessages{}, detail::EntitiesOf<Rules>(), detail::InputsOf<Rules>(),
+                                    detail::EventsOf<Rules>(), detail::MessagesOf<Rules>());
+  made.name = name;
+  return made;
+}
+
+}  // namespace tickd

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string_view>
+#include <tickd/vec2.hpp>
+#include <vector>
+
+namespace tickd {
+
+/// The world's size and its walls. It spans (0, 0) to `size()`, and everything outside counts as wall.
+/// Immutable, and shared by every room.
+class Level {
+ public:
+  static constexpr float kSideMax = 1'000'000;
+  static constexpr std::size_t kCellsMax = std::size_t{1} << 26U;
+  /// Smaller circles move as one of this radius.
+  static constexpr float kRadiusMin = 1.0F / 16;
+
+  /// Open ground.
+  explicit Level(Vec2 size);
+  /// Cells of one unit, row by row. A non-zero cell is a wall.
+  Level(std::uint32_t columns, std::uint32_t rows, std::vector<std::uint8_t> walls);
+  /// Rows of equal length, in which '#' is a wall.
+  static Level from_rows(const std::vector<std::string_view>& rows);
+
+  Vec2 size() const { return size_; }
+  bool wall_at(std::int32_t column, std::int32_t row) const;
+  bool wall_at(Vec2 point) const;
+  /// Whether a circle there is clear of every wall.
+  bool fits(Vec2 centre, float radius) const;
+
+  /// Where a circle ends up when pushed by `delta`. It slides along walls and, at any speed, never passes one.
+  Vec2 slide(Vec2 centre, Vec2 delta, float radius) const;
+  /// How much of the way from `from` to `to` is clear: 1 if all of it.
+  float ray(Vec2 from, Vec2 to) const;
+  bool sees(Vec2 from, Vec2 to) const { return ray(from, to) >= 1; }
+
+ private:
+  struct Contact {
+    Vec2 point;
+    float distance_squared;
+  };
+  Contact nearest_wall(Vec2 centre, float reach) const;
+  Vec2 step_towards(Vec2 from, Vec2 to, float radius) const;
+
+  Vec2 size_;
+  std::int32_t columns_;
+  std::int32_t rows_;
+  std::vector<std::uint8_t> walls_;
+};
+
+}  // namespace tickd

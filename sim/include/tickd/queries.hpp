@@ -1,0 +1,181 @@
+// Looking at other entities. A query leaves out the entity that asks, and its order depends only on the
+// world's state: by grid cell, then by id.
+#pragma once
+
+#include <tickd/context.hpp>
+
+namespace tickd {
+
+/// Another entity, read-only. To change it, send it a message.
+template <class Entity>
+struct Seen {
+  Handle<Entity> id;
+  const Entity* entity = nullptr;
+
+  explicit operator bool() const { return entity != nullptr; }
+  const Entity* operator->() const { return entity; }  // tickd: to change another entity, send it a message.
+  const Entity& operator*() const { return *entity; }
+};
+
+/// The results of a query. They take no allocation, and last until the end of their scope.
+template <class Entity>
+class Nearby {
+ public:
+  class Iterator {
+   public:
+    Iterator(const Nearby& results, std::size_t index) : results_(&results), index_(index) {}
+    Seen<Entity> operator*() const { return (*results_)[index_]; }
+    void operator++() { ++index_; }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    const Nearby* results_;
+    std::size_t index_;
+  };
+
+  Nearby(detail::FoundStack& stack, std::size_t first) : stack_(&stack), first_(first), size_(stack.size - first) {}
+  Nearby(const Nearby&) = delete;
+  Nearby& operator=(const Nearby&) = delete;
+  ~Nearby() {
+    if (stack_->size == first_ + size_) stack_->size = first_;
+  }
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  Iterator begin() const { return {*this, 0}; }
+  Iterator end() const { return {*this, size_}; }
+  /// Nothing, past the end.
+  Seen<Entity> operator[](std::size_t index) const {
+    if (index >= size_) return {};
+    const detail::Found& found = stack_->items[first_ + index];
+    return {Handle<Entity>(found.id), static_cast<const Entity*>(found.entity)};
+  }
+
+ private:
+  detail::FoundStack* stack_;
+  std::size_t first_;
+  std::size_t size_;
+};
+
+namespace detail {
+
+/// The part of the queries that does not depend on a type.
+class QueryBase : public Context {
+ protected:
+  using Context::Context;
+
+  FoundStack& stack() const;
+  /// Pushes the entities in `area`, or all of them, and returns where they start.
+  std::size_t collect(const Type& type, const Area* area) const;
+  const void* look_up(const Type& type, Id id) const;
+};
+
+/// `Frozen` queries read the view that was frozen for this tick. The others read the live world.
+template <bool Frozen>
+class Queries : public QueryBase {
+ public:
+  /// Nothing if it is gone, or of another type.
+  template <class Entity>
+  Seen<Entity> find(Id id) const {
+    const void* entity = look_up(read<Entity>(), id);
+    return entity != nullptr ? Seen<Entity>{Handle<Entity>(id), static_cast<const Entity*>(entity)} : Seen<Entity>{};
+  }
+
+  /// In id order.
+  template <class Entity>
+  Nearby<Entity> all() const {
+    return {stack(), collect(read<Entity>(), nullptr)};
+  }
+
+  template <class Entity>
+  Nearby<Entity> near(Vec2 centre, float radius) const {
+    return {stack(), collect_in<Entity>(Area::circle(centre, radius))};
+  }
+
+  template <class Entity>
+  Nearby<Entity> inside(Box box) const {
+    return {stack(), collect_in<Entity>({box})};
+  }
+
+  /// The lower id wins a tie.
+  template <class Entity>
+  Seen<Entity> nearest(Vec2 centre, float radius) const {
+    return least(near<Entity>(centre, radius),
+                 [&](const Entity& entity) { return (entity.position - centre).length_squared(); });
+  }
+
+  /// The first entity that a ray meets before a wall, taking each as a circle of `radius`.
+  template <class Entity>
+  Seen<Entity> first_on_ray(Vec2 from, Vec2 to, float radius) const {
+    const Vec2 way = (to - from).normalised();
+    const float reach = (to - from).length() * level().ray(from, to);
+    const Vec2 end = from + way * reach;
+    const Box swept{{std::min(from.x, end.x) - radius, std::min(from.y, end.y) - radius},
+                    {std::max(from.x, end.x) + radius, std::max(from.y, end.y) + radius}};
+    return least(inside<Entity>(swept), [&](const Entity& entity) {
+      const Vec2 offset = entity.position - from;
+      if (offset.length_squared() <= radius * radius) return 0.0F;
+      const float along = offset.dot(way);
+      const float depth_squared = radius * radius - (offset - way * along).length_squared();
+      if (along < 0 || depth_squared < 0) return kNowhere;
+      const float entry = along - std::sqrt(depth_squared);
+      return entry <= reach ? entry : kNowhere;
+    });
+  }
+
+  /// Lag compensation: those that were in the circle when tick `seen` ended. `Entity` holds a `Trail`, and a
+  /// tick before the trail's window counts as the oldest in it.
+  template <class Entity>
+  Nearby<Entity> near_as_seen(Tick seen, Vec2 centre, float radius) const {
+    static_assert(
+        requires(Entity entity) { entity.trail.at(seen), Entity::speed_max; },
+        "tickd: to look into its past, give the entity a `tickd::Trail<N> trail` and a `speed_max`.");
+    // A serial caller runs after this tick's positions were recorded, over the oldest one.
+    const Tick window = decltype(Entity::trail)::kWindowTicks - 1;
+    const Tick ago = std::clamp<Tick>(now() - std::min(seen, now()), 1, std::min(std::max<Tick>(window, 1), now()));
+    const float drift = Entity::speed_max * seconds() * static_cast<float>(ago);
+    const std::size_t first = collect_in<Entity>(Area::circle(centre, radius + drift));
+    Found* const items = stack().items.data();
+    const Found* const kept = std::remove_if(items + first, items + stack().size, [&](const Found& found) {
+      const std::optional<Vec2> place = as<Entity>(found.entity).trail.at(now() - ago);
+      return !place || !Area::circle(centre, radius).contains(*place);
+    });
+    stack().size = static_cast<std::size_t>(kept - items);
+    return {stack(), first};
+  }
+
+ protected:
+  using QueryBase::QueryBase;
+
+ private:
+  static constexpr float kNowhere = std::numeric_limits<float>::infinity();
+
+  template <class Entity>
+  static const Type& read() {
+    if constexpr (Frozen) static_cast<void>(&marks_queried<Entity>);
+    return type_of<Entity>;
+  }
+
+  template <class Entity>
+  std::size_t collect_in(const Area& area) const {
+    check_positioned<Entity>();
+    return collect(read<Entity>(), &area);
+  }
+
+  template <class Entity, class Measure>
+  static Seen<Entity> least(const Nearby<Entity>& candidates, const Measure& measure) {
+    Seen<Entity> best;
+    float best_measure = kNowhere;
+    for (const Seen<Entity> candidate : candidates) {
+      const float value = measure(*candidate);
+      if (value < best_measure || (best && value == best_measure && candidate.id < best.id)) {
+        best = candidate;
+        best_measure = value;
+      }
+    }
+    return best;
+  }
+};
+
+}  // namespace detail
+}  // namespace tickd

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <tickd/queries.hpp>
+
+namespace tickd {
+
+/// Passed to the room's rules, to its flow, and to the `update` of a serial type. Nothing else runs meanwhile,
+/// so it reads and writes the live world.
+class Room : public detail::Queries<false> {
+ public:
+  /// In a handler: the entity that sent the message, or none.
+  Id source() const;
+  /// In a handler: the player that sent the message, or none.
+  PlayerId sender() const;
+  /// In a handler: the tick that the sender's client had seen.
+  Tick seen_tick() const;
+
+  /// It exists at once, and first updates in the next tick. Returns none, and counts it, if the pool is full.
+  /// It becomes its owner's avatar if they have none.
+  template <class Entity>
+  Handle<Entity> spawn(const Entity& entity, PlayerId owner = PlayerId::none) {
+    return Handle<Entity>(spawn_now(detail::type_of<Entity>, &entity, owner));
+  }
+  /// Nothing finds it from now on, though pointers to it last until this call ends. Twice is harmless.
+  void despawn(Id entity);
+  /// Wakes the entity and gives write access until this call ends. Null if it is gone, or of another type.
+  /// Queries see a new position at once only if it was set before the first query after `edit`.
+  template <class Entity>
+  Entity* edit(Id entity) {
+    return static_cast<Entity*>(open(detail::type_of<Entity>, entity));
+  }
+  /// Sleepers included.
+  template <class Entity>
+  std::size_t count() const {
+    return count_of(detail::type_of<Entity>);
+  }
+
+  /// In the order that they joined.
+  std::span<const PlayerId> players() const;
+  /// Changes who may command an entity. `PlayerId::none` takes it away.
+  void give(Id entity, PlayerId player);
+  /// The avatar gets the player's inputs, and their view follows it. This also gives it to them.
+  void set_avatar(PlayerId player, Id entity);
+  /// Fixes the player's view on a place, until `set_avatar`.
+  void look_at(PlayerId player, Vec2 place);
+  /// Removes a player when this call ends; their client shows `reason`. From the handler of their `Joined` this
+  /// refuses the join, and no `Left` follows.
+  void kick(PlayerId player, std::string_view reason);
+  /// Clients that ask for any room are not sent to a locked one. Joining by name still works.
+  void lock(bool locked);
+
+  /// Ends every running flow, and starts this scene.
+  template <detail::DescribedEnum Scene>
+  void go_to(Scene scene) {
+    enter(detail::type_of<Scene>, &scene, false);
+  }
+  /// Runs a sub-flow. The current flow goes on when it ends.
+  template <detail::DescribedEnum Scene>
+  void call(Scene scene) {
+    enter(detail::type_of<Scene>, &scene, true);
+  }
+  /// Ends the innermost flow. If that is the scene itself, or there is none, the room closes after this tick.
+  void finish();
+
+ private:
+  friend class Lane;
+  explicit Room(Lane& lane) : Queries(lane) {}
+
+  Id spawn_now(const detail::Type& type, const void* entity, PlayerId owner);
+  void* open(const detail::Type& type, Id entity);
+  std::size_t count_of(const detail::Type& type) const;
+  void enter(const detail::Type& type, const void* scene, bool nested);
+};
+
+}  // namespace tickd

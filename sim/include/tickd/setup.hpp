@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <tickd/flow.hpp>
+
+namespace tickd {
+
+class Blueprint;
+
+/// Passed to the rules' `static void setup(tickd::Setup&)`, once at start-up. What it declares holds for every room.
+class Setup {
+ public:
+  explicit Setup(Blueprint& blueprint) : blueprint_(&blueprint) {}
+
+  /// The rules' `Settings`, after the operator's `game.*` keys.
+  template <class Settings>
+  const Settings& settings() const {
+    return detail::as<Settings>(game_settings(detail::type_of<Settings>));
+  }
+  std::uint32_t ticks_in(float duration_seconds) const;
+
+  /// The level to use unless the operator gives one. Without either, it is 1024 by 1024 of open ground.
+  void default_level(Level level);
+  /// A player sees a square of this half-width. Without it, the whole room.
+  void view(float half_width);
+  /// The side of a cell of the neighbour grid, 16 by default. About the usual query's radius is fastest.
+  void grid_cell(float side);
+  /// How many players a room holds, unless the operator says otherwise.
+  void seats(std::uint32_t players);
+  /// How many of these a room holds, 4096 by default, unless the operator says otherwise.
+  template <class Entity>
+  void capacity(std::uint32_t entities) {
+    set_capacity(detail::type_of<Entity>, entities);
+  }
+
+  /// Declares a group of archetypes: a JSON object of `Data` values by name. The operator's file adds to it.
+  template <class Data>
+  void archetypes(std::string_view group, std::string_view built_in_json) {
+    add_archetypes(detail::type_of<Data>, group, built_in_json);
+  }
+  /// Declares something costly and immutable. `load` runs at most once, when a room first asks for it.
+  template <class Resource>
+  void resource(std::function<Resource(const Level&)> load) {
+    add_resource(&Context::resource_key<Resource>, [load = std::move(load)](const Level& level) {
+      return std::shared_ptr<const void>(std::make_shared<const Resource>(load(level)));
+    });
+  }
+
+  /// Declares the steps of a scene or sub-flow. Each of the enum's names needs one; rooms start in the first.
+  template <detail::DescribedEnum Scene>
+  Flow<Scene> scene(Scene name) {
+    return Flow<Scene>(add_scene(detail::type_of<Scene>, &name));
+  }
+
+ private:
+  const void* game_settings(const detail::Type& type) const;
+  void set_capacity(const detail::Type& type, std::uint32_t entities);
+  void add_archetypes(const detail::Type& type, std::string_view group, std::string_view json);
+  void add_resource(const void* key, std::function<std::shared_ptr<const void>(const Level&)> load);
+  std::vector<detail::FlowStep>& add_scene(const detail::Type& type, const void* name);
+
+  Blueprint* blueprint_;
+};
+
+}  // namespace tickd

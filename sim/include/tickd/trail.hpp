@@ -1,0 +1,35 @@
+#pragma once
+
+#include <tickd/vec2.hpp>
+
+namespace tickd {
+
+/// Where an entity was in each of the last `Ticks` ticks, for lag compensation. Hold one as `trail`, and declare
+/// `static constexpr float speed_max`, in units a second; tickd fills it, and `near_as_seen` reads it.
+template <std::size_t Ticks>
+struct Trail {
+  std::array<Vec2, Ticks> places{};
+  Tick first = 0;
+  Tick last = 0;
+  TICKD_FIELDS(Trail, hidden(places), hidden(first), hidden(last))
+
+  static constexpr Tick kWindowTicks = Ticks;
+
+  void record(Tick now, Vec2 position) {
+    if (first == 0) first = last = now;
+    // A sleeper stood still through the ticks that it missed.
+    const Vec2 resting = places[last % Ticks];
+    for (Tick tick = std::max(last + 1, now - std::min<Tick>(now, Ticks)); tick < now; ++tick)
+      places[tick % Ticks] = resting;
+    places[now % Ticks] = position;
+    last = now;
+  }
+
+  /// Where it was when `tick` ended, which is inside the window. Nothing if it had not updated by then.
+  std::optional<Vec2> at(Tick tick) const {
+    if (first == 0 || tick < first) return std::nullopt;
+    return places[std::min(tick, last) % Ticks];
+  }
+};
+
+}  // namespace tickd

@@ -1,0 +1,75 @@
+// The two calls that an entity gets. Both run in parallel with other entities, so both write only to their own.
+#pragma once
+
+#include <tickd/queries.hpp>
+
+namespace tickd {
+
+namespace detail {
+template <class Entity>
+struct Updater;
+}
+
+/// Passed to `void update(tickd::Update&)`, once a tick. Other entities read as they were before any update.
+class Update : public detail::Queries<true> {
+ public:
+  static constexpr std::uint32_t kForever = 0;
+
+  /// It appears, and first updates, in the next tick. If its pool is full then, it is counted and dropped.
+  template <class Entity>
+  void spawn(const Entity& entity, PlayerId owner = PlayerId::none) {
+    queue_spawn(detail::type_of<Entity>, &entity, owner);
+  }
+  /// Removes this entity when the tick ends.
+  void despawn();
+
+  /// No further update until `ticks` from now, or until a message arrives. The last call in an update counts.
+  void sleep(std::uint32_t ticks = kForever) { request_sleep(ticks, nullptr, 0); }
+  /// Also wakes for the first tick in which `near<Entity>(position, radius)` would find something.
+  template <class Entity>
+  void sleep_until_near(float radius, std::uint32_t ticks = kForever) {
+    detail::check_positioned<Entity>();
+    request_sleep(ticks, &detail::type_of<Entity>, radius);
+  }
+
+  template <class Entity>
+  Entity* edit(Id /*id*/) {
+    static_assert(detail::kNever<Entity>,
+                  "tickd: update() runs in parallel and writes only its own entity. Send the other a message, or "
+                  "make this type serial by taking `tickd::Room&`.");
+    return nullptr;
+  }
+
+ private:
+  friend class Lane;
+  template <class Entity>
+  friend struct detail::Updater;
+
+  explicit Update(Lane& lane) : Queries(lane) {}
+  void request_sleep(std::uint32_t ticks, const detail::Type* watched, float radius);
+  void left_cell();
+};
+
+/// Passed to `void on(const Message&, tickd::Apply&)`. Other entities are changing, so it has no queries.
+class Apply : public Context {
+ public:
+  /// The entity that sent the message, or none if a player did.
+  Id source() const;
+  /// The player that sent the message, or none.
+  PlayerId sender() const;
+  /// The tick that the sender's client had seen, for `near_as_seen`. It is never in the future.
+  Tick seen_tick() const;
+
+  template <class Entity>
+  void spawn(const Entity& entity, PlayerId owner = PlayerId::none) {
+    queue_spawn(detail::type_of<Entity>, &entity, owner);
+  }
+  /// Removes this entity. It gets no further message and no further update.
+  void despawn();
+
+ private:
+  friend class Lane;
+  explicit Apply(Lane& lane) : Context(lane) {}
+};
+
+}  // namespace tickd

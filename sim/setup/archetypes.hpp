@@ -1,0 +1,42 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <tickd/json.hpp>
+
+#include "sim/setup/object.hpp"
+
+namespace tickd {
+
+/// JSON text, and where it came from, for errors.
+struct Document {
+  std::string origin;
+  std::string text;
+};
+
+/// Every archetype of a game. Filled at start-up, then shared by all rooms.
+class Archetypes {
+ public:
+  /// Throws `Error` with the origin, the path in the document and the cause, as `load` does.
+  void declare(const Type& type, std::string_view group, std::string_view built_in_json);
+  /// Reads {"group": {"name": {...}}}. A known name keeps the fields that the document leaves out.
+  void load(const Document& document);
+
+  const void* find(const Type& type, std::string_view name) const;
+  std::span<const std::string_view> names(const Type& type) const { return group_of(type).names; }
+
+ private:
+  struct Group {
+    std::string name;
+    const Type* type;
+    std::map<std::string, Object, std::less<>> entries{};
+    std::vector<std::string_view> names{};
+  };
+
+  const Group& group_of(const Type& type) const;
+  static void read(Group& group, const Json& entries);
+
+  std::deque<Group> groups_;
+};
+
+}  // namespace tickd

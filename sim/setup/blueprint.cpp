@@ -1,0 +1,102 @@
+#include "sim/setup/blueprint.hpp"
+
+#include <tickd/room_messages.hpp>
+#include <tickd/setup.hpp>
+
+#include "protocol/text/text.hpp"
+#include "sim/world/pool.hpp"
+
+namespace tickd {
+namespace {
+
+template <class Definitions>
+std::size_t number_in(const Definitions& definitions, const Type& type, const char* list) {
+  for (std::size_t number = 0; number < definitions.size(); ++number) {
+    if (definitions[number].type == &type) return number;
+  }
+  throw Error(std::string(type.name) + " is not in the game's list of " + list + "; add it there");
+}
+
+SchemaEntry entry_for(const detail::MessageDefinition& message) {
+  return {message.type, {message.older.begin(), message.older.end()}};
+}
+
+}  // namespace
+
+Blueprint::Blueprint(detail::Definition game, BlueprintOptions options)
+    : game_(std::move(game)),
+      sim_(options.sim),
+      settings_(options.game_settings.type() != nullptr ? std::move(options.game_settings) : Object(game_.settings)),
+      capacities_(game_.entities.size(), kCapacityDefault) {
+  std::stable_sort(game_.entities.begin() + 1, game_.entities.end(),
+                   [](const EntityDefinition& a, const EntityDefinition& b) { return a.priority < b.priority; });
+  build_schema();
+  if (game_.setup != nullptr) {
+    Setup setup(*this);
+    game_.setup(setup);
+  }
+  for (std::size_t scene = 0; scene < flow_.scenes.size(); ++scene) {
+    if (!flow_.scenes[scene])
+      throw Error("the scene " + quote(flow_.names->fields[scene].name) + " is never declared in the game's setup");
+  }
+  if (options.level) level_ = std::move(*options.level);
+  if (options.archetypes) archetypes_.load(*options.archetypes);
+  for (std::size_t type = 1; type < capacities_.size(); ++type) {
+    const auto given = options.capacities.find(game_.entities[type].type->name);
+    if (given != options.capacities.end()) capacities_[type] = given->second;
+  }
+  capacities_[0] = 1;
+  grid_ = make_grid_shape(level_.size(), grid_cell_side_);
+}
+
+void Blueprint::build_schema() {
+  schema_.game = game_.name;
+  for (const EntityDefinition& entity : game_.entities) schema_.entities.push_back({entity.type});
+  for (std::size_t input = 0; input < game_.input_count; ++input) {
+    schema_.inputs.push_back(entry_for(game_.messages[detail::kRoomMessageCount + input]));
+  }
+  for (const detail::MessageDefinition& event : game_.events) schema_.events.push_back(entry_for(event));
+  try {
+    schema_from_text(schema_to_text(schema_));
+  } catch (const Error& error) {
+    throw Error(std::string("clients would refuse the game's schema: ") + error.what());
+  }
+}
+
+std::uint32_t Blueprint::ticks_in(float duration_seconds) const {
+  const double ticks = std::round(double{duration_seconds} * sim_.tick_rate);
+  return ticks > 0 ? static_cast<std::uint32_t>(std::min<double>(ticks, UINT32_MAX)) : 0;
+}
+
+const void* Blueprint::resource(const void* key) const {
+  for (const Resource& resource : resources_) {
+    if (resource.key != key) continue;
+    if (const void* loaded = resource.loaded.load(std::memory_order_acquire)) return loaded;
+    const std::lock_guard lock(resource.loading);
+    if (!resource.value) resource.value = resource.load(level_);
+    resource.loaded.store(resource.value.get(), std::memory_order_release);
+    return resource.value.get();
+  }
+  throw Error("the game's setup declares no resource of this type");
+}
+
+std::size_t Blueprint::room_budget_bytes() const {
+  std::size_t bytes = 0;
+  for (std::size_t type = 0; type < capacities_.size(); ++type)
+    bytes += Pool::budget_bytes(game_.entities[type], capacities_[type], grid_);
+  return bytes;
+}
+
+std::uint8_t Blueprint::entity_number(const Type& type) const {
+  return static_cast<std::uint8_t>(number_in(game_.entities, type, "Entities"));
+}
+
+std::uint16_t Blueprint::message_number(const Type& type) const {
+  return static_cast<std::uint16_t>(number_in(game_.messages, type, "Messages"));
+}
+
+std::uint16_t Blueprint::event_number(const Type& type) const {
+  return static_cast<std::uint16_t>(number_in(game_.events, type, "Events"));
+}
+
+}  // namespace tickd

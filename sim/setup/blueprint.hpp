@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <limits>
+#include <mutex>
+#include <tickd/detail/definition.hpp>
+
+#include "protocol/schema/schema.hpp"
+#include "sim/setup/archetypes.hpp"
+#include "sim/setup/sim_settings.hpp"
+#include "sim/world/flow_state.hpp"
+
+namespace tickd {
+
+/// What the operator decides.
+struct BlueprintOptions {
+  SimSettings sim{};
+  /// Empty for the game's defaults.
+  Object game_settings{};
+  std::optional<Level> level{};
+  std::optional<Document> archetypes{};
+  /// By the name of the entity type.
+  std::map<std::string, std::uint32_t, std::less<>> capacities{};
+};
+
+/// A game after its `setup`: everything that its rooms share. Safe to read from any thread.
+class Blueprint {
+ public:
+  static constexpr std::uint32_t kCapacityDefault = 4096;
+  static constexpr std::uint32_t kCapacityMax = Id::kIndexMax + 1;
+  static constexpr std::uint32_t kSeatsDefault = 10'000;
+
+  /// Throws `Error` if the game's declarations or its data are wrong.
+  Blueprint(detail::Definition game, BlueprintOptions options);
+
+  /// Its entity types are in order of priority, which is what numbers them.
+  const detail::Definition& game() const { return game_; }
+  const Schema& schema() const { return schema_; }
+  const SimSettings& sim() const { return sim_; }
+  const Object& settings() const { return settings_; }
+  const Level& level() const { return level_; }
+  const detail::GridShape& grid() const { return grid_; }
+  const FlowProgram& flow() const { return flow_; }
+  const Archetypes& archetypes() const { return archetypes_; }
+  /// Infinite if players see the whole room.
+  float view_half_width() const { return view_half_width_; }
+  std::uint32_t seats() const { return seats_; }
+  std::uint32_t capacity(std::size_t type) const { return capacities_[type]; }
+  std::uint32_t ticks_in(float duration_seconds) const;
+  const void* resource(const void* key) const;
+  /// What a room's pools and grids take when every one is full.
+  std::size_t room_budget_bytes() const;
+
+  // Each throws `Error` for a type that the game does not list.
+  std::uint8_t entity_number(const Type& type) const;
+  std::uint16_t message_number(const Type& type) const;
+  std::uint16_t event_number(const Type& type) const;
+
+ private:
+  friend class Setup;
+
+  struct Resource {
+    const void* key = nullptr;
+    std::function<std::shared_ptr<const void>(const Level&)> load;
+    mutable std::mutex loading;
+    mutable std::shared_ptr<const void> value;
+    mutable std::atomic<const void*> loaded = nullptr;
+  };
+
+  void build_schema();
+
+  detail::Definition game_;
+  Schema schema_;
+  SimSettings sim_;
+  Object settings_;
+  Level level_{Vec2{1024, 1024}};
+  float grid_cell_side_ = 16;
+  detail::GridShape grid_;
+  float view_half_width_ = std::numeric_limits<float>::infinity();
+  std::uint32_t seats_ = kSeatsDefault;
+  std::vector<std::uint32_t> capacities_;
+  FlowProgram flow_;
+  Archetypes archetypes_;
+  std::deque<Resource> resources_;
+};
+
+}  // namespace tickd

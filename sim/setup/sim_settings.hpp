@@ -1,0 +1,23 @@
+#pragma once
+
+#include <tickd/fields.hpp>
+
+namespace tickd {
+
+/// The `sim.*` settings. docs/settings.md says what happens at each limit.
+struct SimSettings {
+  std::uint32_t tick_rate = 60;
+  bool sleep = true;
+  /// The only one that cannot change the state.
+  std::uint32_t chunk_entities = 1024;
+  std::uint32_t actions_per_entity_max = 4096;
+  std::uint32_t messages_per_tick_max = 1U << 18U;
+  std::uint32_t events_per_tick_max = 4096;
+  std::uint32_t timers_max = 1U << 20U;
+
+  TICKD_FIELDS(SimSettings, shown(tick_rate, range(1, 1000)), sleep, shown(chunk_entities, range(1, 1 << 20)),
+               shown(actions_per_entity_max, range(1, 1 << 20)), shown(messages_per_tick_max, range(1, 1 << 24)),
+               shown(events_per_tick_max, range(1, 1 << 20)), shown(timers_max, range(1, 1 << 26)))
+};
+
+}  // namespace tickd

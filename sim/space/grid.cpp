@@ -1,0 +1,85 @@
+#include "sim/space/grid.hpp"
+
+namespace tickd {
+namespace {
+
+constexpr std::uint32_t kSmallestClass = 2;
+constexpr float kCellsAcrossMax = 2048;
+/// A block is at least a quarter full, and as much again is set aside for free ones.
+constexpr std::size_t kEntriesPerEntity = 8;
+
+}  // namespace
+
+GridShape make_grid_shape(Vec2 size, float cell_side) {
+  GridShape shape;
+  shape.cells_per_unit = 1 / std::max({cell_side, size.x / kCellsAcrossMax, size.y / kCellsAcrossMax});
+  shape.last_column = std::max(std::ceil(size.x * shape.cells_per_unit) - 1, 0.0F);
+  shape.last_row = std::max(std::ceil(size.y * shape.cells_per_unit) - 1, 0.0F);
+  shape.columns = static_cast<std::uint32_t>(shape.last_column) + 1;
+  return shape;
+}
+
+std::size_t cell_count(const GridShape& shape) {
+  return shape.columns * (static_cast<std::size_t>(shape.last_row) + 1);
+}
+
+std::size_t Grid::budget_bytes(const GridShape& shape, std::size_t capacity) {
+  return cell_count(shape) * sizeof(Cell) + capacity * kEntriesPerEntity * sizeof(Id);
+}
+
+void Grid::insert(std::uint32_t cell_number, Id id) {
+  if (cells_.empty()) {
+    cells_.resize(cell_count_);
+    ids_.reserve(capacity_ * kEntriesPerEntity + 1);
+    ids_.resize(1);
+  }
+  Cell& cell = cells_[cell_number];
+  if (cell.count == 0) {
+    move_to_block(cell, kSmallestClass);
+  } else if (cell.count == 1U << cell.size_class) {
+    move_to_block(cell, cell.size_class + 1U);
+  }
+  Id* const first = ids_.data() + cell.start;
+  Id* const end = first + cell.count;
+  Id* const place = std::upper_bound(first, end, id);
+  std::move_backward(place, end, end + 1);
+  *place = id;
+  ++cell.count;
+  ++size_;
+}
+
+void Grid::erase(std::uint32_t cell_number, Id id) {
+  Cell& cell = cells_[cell_number];
+  Id* const first = ids_.data() + cell.start;
+  Id* const place = std::lower_bound(first, first + cell.count, id);
+  std::move(place + 1, first + cell.count, place);
+  --cell.count;
+  --size_;
+  if (cell.count == 0) {
+    free_block(cell);
+  } else if (cell.size_class > kSmallestClass && cell.count * 4U < 1U << cell.size_class) {
+    move_to_block(cell, cell.size_class - 1U);
+  }
+}
+
+void Grid::move_to_block(Cell& cell, std::uint32_t size_class) {
+  std::uint32_t start = free_blocks_[size_class];
+  if (start != 0) {
+    free_blocks_[size_class] = static_cast<std::uint32_t>(ids_[start].value());
+  } else {
+    start = static_cast<std::uint32_t>(ids_.size());
+    ids_.resize(ids_.size() + (std::size_t{1} << size_class));
+  }
+  if (cell.count != 0) {
+    std::copy_n(ids_.data() + cell.start, std::size_t{cell.count}, ids_.data() + start);
+    free_block(cell);
+  }
+  cell.start = start;
+  cell.size_class = size_class & 31U;
+}
+
+void Grid::free_block(const Cell& cell) {
+  ids_[cell.start] = Id(std::exchange(free_blocks_[cell.size_class], cell.start));
+}
+
+}  // namespace tickd

@@ -1,0 +1,51 @@
+// A neighbour grid that is kept current rather than rebuilt: an entity costs something only when it changes cell.
+// Each cell lists its entities in id order, so what a query returns does not depend on how they got there.
+#pragma once
+
+#include <array>
+#include <span>
+#include <tickd/detail/lane_access.hpp>
+
+namespace tickd {
+
+using detail::GridShape;
+
+/// Cells grow past `cell_side` if the level would otherwise need more than about four million.
+GridShape make_grid_shape(Vec2 size, float cell_side);
+std::size_t cell_count(const GridShape& shape);
+
+class Grid {
+ public:
+  /// Takes no memory until the first insertion.
+  Grid(const GridShape& shape, std::size_t capacity) : cell_count_(cell_count(shape)), capacity_(capacity) {}
+
+  static std::size_t budget_bytes(const GridShape& shape, std::size_t capacity);
+
+  void insert(std::uint32_t cell, Id id);
+  void erase(std::uint32_t cell, Id id);
+
+  bool empty() const { return size_ == 0; }
+  /// The grid is not empty.
+  std::span<const Id> at(std::uint32_t cell) const { return {ids_.data() + cells_[cell].start, cells_[cell].count}; }
+
+ private:
+  /// A block of 2^`size_class` ids, or none while the count is zero.
+  struct Cell {
+    std::uint32_t start = 0;
+    std::uint32_t count : 27 = 0;
+    std::uint32_t size_class : 5 = 0;
+  };
+
+  void move_to_block(Cell& cell, std::uint32_t size_class);
+  void free_block(const Cell& cell);
+
+  std::size_t cell_count_;
+  std::size_t capacity_;
+  std::size_t size_ = 0;
+  std::vector<Cell> cells_;
+  std::vector<Id> ids_;
+  /// For each size, the first free block, whose first entry holds the next. Block 0 is never used.
+  std::array<std::uint32_t, 32> free_blocks_{};
+};
+
+}  // namespace tickd

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+
+#include "sim/tasks/task_master.hpp"
+
+namespace tickd {
+
+/// Work that alternates serial parts with parallel ones, as the body of a task. A stage with several jobs is
+/// launched as a batch, and the task is queued again when the batch's future is ready. A lone job runs inline.
+class StagedWork {
+ public:
+  StagedWork(const StagedWork&) = delete;
+  StagedWork& operator=(const StagedWork&) = delete;
+
+  /// Call until it returns false. While it returns true, the task should return `Step::after(awaited())`.
+  bool resume() {
+    for (; stage_ < stages_; end_stage(stage_++)) {
+      if (batch_.valid()) {
+        const Future finished = std::move(batch_);
+        finished.get();
+        continue;
+      }
+      const std::size_t jobs = begin_stage(stage_);
+      if (jobs > 1) {
+        batch_ = tasks_->add_batch(jobs, [this](std::size_t job) { run_job(stage_, job); });
+        return true;
+      }
+      if (jobs == 1) run_job(stage_, 0);
+    }
+    stage_ = 0;
+    return false;
+  }
+  const Future& awaited() const { return batch_; }
+
+ protected:
+  StagedWork(TaskMaster& tasks, int stages) : tasks_(&tasks), stages_(stages) {}
+  ~StagedWork() = default;
+
+  /// How many jobs are worth having for `items`, if each should get at least `items_per_job`.
+  std::size_t jobs_for(std::size_t items, std::size_t items_per_job) const {
+    return items == 0 ? 0 : std::clamp<std::size_t>(items / items_per_job, 1, tasks_->workers());
+  }
+
+ private:
+  /// Returns the number of jobs.
+  virtual std::size_t begin_stage(int stage) = 0;
+  virtual void run_job(int stage, std::size_t job) = 0;
+  virtual void end_stage(int stage) = 0;
+
+  TaskMaster* tasks_;
+  int stages_;
+  int stage_ = 0;
+  Future batch_;
+};
+
+}  // namespace tickd

@@ -1,0 +1,176 @@
+// The game API's calls that do not depend on a type: Context, the queries, Update, Apply and Viewer.
+#include <charconv>
+#include <tickd/viewer.hpp>
+
+#include "protocol/text/text.hpp"
+#include "sim/tick/lane.hpp"
+
+namespace tickd {
+
+void detail::append_text(std::string& out, std::string_view text) { out += text; }
+void detail::append_text(std::string& out, Id id) { out += std::to_string(id.value()); }
+void detail::append_text(std::string& out, PlayerId player) {
+  out += std::to_string(static_cast<std::uint32_t>(player));
+}
+void detail::append_text(std::string& out, double number) { out += number_text(number); }
+
+void detail::append_text(std::string& out, float number) {
+  std::array<char, 32> digits{};
+  out.append(digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+void detail::append_text(std::string& out, Vec2 point) {
+  append_text(out += '(', point.x);
+  append_text(out += ", ", point.y);
+  out += ')';
+}
+
+Context::Context(Lane& lane)
+    : lane_(&lane),
+      now_(lane.world().tick()),
+      seconds_(1 / static_cast<float>(lane.world().blueprint().sim().tick_rate)),
+      level_(&lane.world().blueprint().level()),
+      settings_type_(lane.world().blueprint().settings().type()),
+      settings_(lane.world().blueprint().settings().data()) {}
+
+std::uint32_t Context::ticks_in(float duration_seconds) const {
+  return lane_->world().blueprint().ticks_in(duration_seconds);
+}
+
+Random& Context::random() { return lane_->random(self_); }
+
+const void* Context::shared(const Type& type) const {
+  const World& world = lane_->world();
+  if (&type == world.options().options.type()) return world.options().options.data();
+  if (const void* rules = world.find(type, kRoomId, Reading::live)) return rules;
+  throw Error(std::string(type.name) + " is not the game's rules, Settings or Options");
+}
+
+bool Context::in_scene(const Type& type, const void* scene) const {
+  return lane_->world().flow().in(lane_->world().blueprint().flow().number_of(type, scene));
+}
+
+const void* Context::find_archetype(const Type& type, std::string_view name) const {
+  return lane_->world().blueprint().archetypes().find(type, name);
+}
+
+std::span<const std::string_view> Context::archetype_names(const Type& type) const {
+  return lane_->world().blueprint().archetypes().names(type);
+}
+
+const void* Context::find_resource(const void* key) const { return lane_->world().blueprint().resource(key); }
+
+bool Context::alive(Id entity) const { return lane_->world().alive(entity); }
+
+PlayerId Context::owner(Id entity) const {
+  return alive(entity) ? lane_->world().pool_of(entity).slot(entity).owner : PlayerId::none;
+}
+
+Id Context::avatar(PlayerId player) const {
+  const PlayerState* state = lane_->world().players().find(player);
+  return state != nullptr ? state->avatar : Id{};
+}
+
+void Context::post(Id target, const Type& type, const void* message, bool claim) {
+  const World& world = lane_->world();
+  const std::uint16_t number = world.blueprint().message_number(type);
+  if (target == kRoomId && world.pool(0).definition().handlers[number] == nullptr) {
+    throw Error("the rules have no handler for " + std::string(type.name));
+  }
+  lane_->add(
+      {.kind = claim ? Action::Kind::claim : Action::Kind::send, .type = number, .source = self_, .target = target},
+      message, type.size);
+}
+
+void Context::post_near(const Type& entity, Vec2 centre, float radius, const Type& type, const void* message) {
+  const Blueprint& blueprint = lane_->world().blueprint();
+  lane_->add({.kind = Action::Kind::send_near,
+              .target_type = blueprint.entity_number(entity),
+              .type = blueprint.message_number(type),
+              .source = self_,
+              .radius = radius,
+              .place = centre},
+             message, type.size);
+}
+
+void Context::queue_spawn(const Type& type, const void* entity, PlayerId owner) {
+  const std::uint8_t number = lane_->world().blueprint().entity_number(type);
+  lane_->add({.kind = Action::Kind::spawn, .type = number, .source = self_, .player = owner}, entity, type.size);
+}
+
+TimerId Context::schedule(std::uint32_t ticks, bool repeats, const Type& type, const void* message) {
+  const World& world = lane_->world();
+  const std::uint16_t number = world.blueprint().message_number(type);
+  if (world.pool_of(self_).definition().handlers[number] == nullptr) {
+    throw Error("it sets a timer for " + std::string(type.name) + ", and has no handler for that");
+  }
+  const TimerId timer = lane_->next_timer(self_);
+  lane_->add({.kind = repeats ? Action::Kind::every : Action::Kind::after,
+              .type = number,
+              .ticks = std::max(ticks, 1U),
+              .source = self_,
+              .timer = timer},
+             message, type.size);
+  return timer;
+}
+
+void Context::cancel(TimerId timer) {
+  if (timer != TimerId::none) lane_->add({.kind = Action::Kind::cancel, .source = self_, .timer = timer}, "", 0);
+}
+
+void Context::emit(const Type& type, const void* event, const Vec2* place, const PlayerId* player) {
+  Action action{.kind = Action::Kind::announce, .type = lane_->world().blueprint().event_number(type), .source = self_};
+  if (place != nullptr) {
+    action.kind = Action::Kind::announce_at;
+    action.place = *place;
+  } else if (player != nullptr) {
+    action.kind = Action::Kind::tell;
+    action.player = *player;
+  }
+  lane_->add(action, event, type.size);
+}
+
+void Context::write_log(std::string_view line) const {
+  const World& world = lane_->world();
+  if (world.options().log) world.options().log(now_, world.name_of(self_), line);
+}
+
+FoundStack& detail::QueryBase::stack() const { return lane_->found(); }
+
+std::size_t detail::QueryBase::collect(const Type& type, const Area* area) const {
+  const Pool& pool = lane_->world().pool(lane_->world().blueprint().entity_number(type));
+  const std::size_t first = stack().size;
+  if (area == nullptr) {
+    pool.collect_all(lane_->reading(), self_, stack());
+  } else {
+    lane_->sync_edits();
+    pool.collect(*area, lane_->reading(), self_, stack());
+  }
+  return first;
+}
+
+const void* detail::QueryBase::look_up(const Type& type, Id id) const {
+  return lane_->world().find(type, id, lane_->reading());
+}
+
+void Update::despawn() { lane_->despawn(self_); }
+
+void Update::request_sleep(std::uint32_t ticks, const Type* watched, float radius) {
+  const World& world = lane_->world();
+  if (watched == nullptr) return lane_->sleep({self_, ticks});
+  if (!world.pool_of(self_).definition().positioned)
+    throw Error("an entity with no position cannot wait for another to come near");
+  lane_->sleep({self_, ticks, world.blueprint().entity_number(*watched), radius > 0 ? radius : 0});
+}
+
+void Update::left_cell() { lane_->world().pool_of(self_).note_moved(self_); }
+
+Id Apply::source() const { return lane_->delivery().source; }
+PlayerId Apply::sender() const { return lane_->delivery().sender; }
+Tick Apply::seen_tick() const { return lane_->delivery().seen; }
+void Apply::despawn() { lane_->despawn(self_); }
+
+const Level& Viewer::level() const { return world_->blueprint().level(); }
+const void* Viewer::look_up(const Type& type, Id id) const { return world_->find(type, id, Reading::live); }
+
+}  // namespace tickd

@@ -1,0 +1,98 @@
+// One thread's way into game code. It collects what that code asks for, so the parallel phases need no lock.
+#pragma once
+
+#include <tickd/room.hpp>
+#include <tickd/update.hpp>
+
+#include "sim/tick/frame_context.hpp"
+
+namespace tickd {
+
+/// An exception that left game code. The text names the tick and the entity.
+class GameError : public Error {
+ public:
+  using Error::Error;
+};
+
+class alignas(64) Lane {
+ public:
+  /// It keys random numbers and timer ids, so that an entity's two calls in a tick do not share them.
+  enum class Phase : std::uint8_t { apply, simulate, between_ticks };
+
+  explicit Lane(World& world) : world_(&world) {}
+
+  void begin(Phase phase);
+  /// `deliveries` is ordered by target.
+  void deliver(std::span<const Delivery> deliveries);
+  void update(const Pool& pool, std::size_t first_row, std::size_t count);
+  /// Runs serial game code on behalf of `self`, then files what it moved in the grid.
+  template <class Code>
+  void in_room(Id self, const Delivery* delivery, const Code& code) {
+    Room room(*this);
+    room.self_ = self;
+    delivery_ = delivery;
+    reading_ = Reading::live;
+    guard(room, [&] { code(room); });
+    close_edits();
+  }
+  /// Whether the target has cancelled, earlier in this Apply, the timer that this delivery came from.
+  bool cancelled(const Delivery& delivery) const;
+
+  /// Carries out this phase's despawns and sleeps, and passes its actions on. Serial.
+  void hand_over();
+  /// Grows this lane's buffers to hold all that the room asks for in a tick, since any lane may get all the work.
+  void reserve_for_room();
+
+  // For the game API.
+  World& world() const { return *world_; }
+  Reading reading() const { return reading_; }
+  FoundStack& found() { return found_; }
+  const Delivery& delivery() const;
+  Random& random(Id self);
+  void add(const Action& action, const void* payload, std::size_t bytes);
+  TimerId next_timer(Id self);
+  void despawn(Id self) { despawns_.push_back(self); }
+  void sleep(const SleepRequest& request);
+  void note_edit(Id id) { edited_.push_back(id); }
+  /// Files the entities that were opened for editing since the last call.
+  void sync_edits();
+
+ private:
+  template <class Code>
+  void guard(const Context& context, const Code& code) {
+    try {
+      code();
+    } catch (const std::exception& error) {
+      fail(context.self(), error.what());
+    } catch (...) {
+      fail(context.self(), "an exception that is not a std::exception");
+    }
+  }
+  [[noreturn]] void fail(Id self, const char* what) const;
+  void count_for(Id source);
+  void close_edits();
+
+  World* world_;
+  Phase phase_ = Phase::apply;
+  Tick tick_ = 0;
+  Reading reading_ = Reading::frozen;
+  const Delivery* delivery_ = nullptr;
+  FoundStack found_;
+
+  Id random_owner_;
+  Random random_;
+  Id counted_source_;
+  std::size_t source_actions_ = 0;
+  std::uint32_t source_timers_ = 0;
+  std::vector<TimerId> source_cancels_;
+
+  ActionList actions_;
+  ActionList events_;
+  std::vector<Id> despawns_;
+  std::vector<SleepRequest> sleeps_;
+  std::uint64_t dropped_ = 0;
+  std::vector<Id> edited_;
+  std::size_t edits_synced_ = 0;
+};
+
+}  // namespace tickd

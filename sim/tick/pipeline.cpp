@@ -1,0 +1,169 @@
+#include "sim/tick/pipeline.hpp"
+
+namespace tickd {
+namespace {
+
+/// Copying a row is far cheaper than updating it, so it takes more rows to be worth a thread.
+constexpr std::size_t kFreezeChunksPerJob = 16;
+
+}  // namespace
+
+Pipeline::Pipeline(World& world, TaskMaster& tasks)
+    : StagedWork(tasks, kStages), world_(&world), tasks_(&tasks), room_lane_(world) {}
+
+void Pipeline::prep_for_simulate(const InputBatch& inputs) {
+  world_->begin_tick();
+  frame_.inputs = &inputs;
+  kicks_done_ = 0;
+}
+
+void Pipeline::run_tick(const InputBatch& inputs) {
+  prep_for_simulate(inputs);
+  tasks_->wait(tasks_->add_tracked_task([this] { return resume() ? Step::after(awaited()) : Step::done(); }));
+}
+
+void Pipeline::between_ticks(const std::function<void(Room&)>& code) {
+  room_lane_.begin(Lane::Phase::between_ticks);
+  room_lane_.in_room(Context::kRoomId, nullptr, code);
+  end_tick();
+}
+
+std::size_t Pipeline::begin_stage(int stage) {
+  switch (stage) {
+    case kGather:
+      gather(*world_, frame_, room_lane_.found());
+      jobs_ = jobs_for(frame_.for_entities.size(), world_->blueprint().sim().chunk_entities);
+      frame_.shares.resize(std::max(frame_.shares.size(), jobs_));
+      return jobs_;
+    case kApply: return open_lanes(jobs_, Lane::Phase::apply);
+    case kFreeze: return split_rows(true);
+    default: return open_lanes(split_rows(false), Lane::Phase::simulate);
+  }
+}
+
+void Pipeline::run_job(int stage, std::size_t job) {
+  if (stage == kGather) return gather_share(*world_, frame_, job, jobs_);
+  if (stage == kApply) return lanes_[job]->deliver(frame_.shares[job]);
+  for (std::size_t next = next_chunk_++; next < chunks_.size(); next = next_chunk_++) {
+    const Rows& rows = chunks_[next];
+    if (stage == kFreeze) {
+      rows.pool->freeze(rows.first, rows.count);
+    } else {
+      lanes_[job]->update(*rows.pool, rows.first, rows.count);
+    }
+  }
+}
+
+void Pipeline::end_stage(int stage) {
+  if (stage == kApply) {
+    close_lanes();
+    apply_serially();
+  } else if (stage == kSimulate) {
+    close_lanes();
+    simulate_serially();
+    end_tick();
+  }
+}
+
+std::size_t Pipeline::open_lanes(std::size_t jobs, Lane::Phase phase) {
+  while (lanes_.size() < jobs) lanes_.push_back(std::make_unique<Lane>(*world_));
+  for (std::size_t job = 0; job < jobs; ++job) {
+    lanes_[job]->begin(phase);
+    if (jobs > 1) lanes_[job]->reserve_for_room();
+  }
+  return jobs;
+}
+
+std::size_t Pipeline::split_rows(bool for_freeze) {
+  const std::size_t chunk_entities = world_->blueprint().sim().chunk_entities;
+  chunks_.clear();
+  next_chunk_ = 0;
+  std::size_t rows = 0;
+  for (std::size_t type = 0; type < world_->type_count(); ++type) {
+    const Pool& pool = world_->pool(type);
+    if (for_freeze ? !*pool.definition().queried : pool.definition().update == nullptr) continue;
+    for (std::size_t first = 0; first < pool.awake_count(); first += chunk_entities) {
+      chunks_.push_back({&pool, first, std::min(chunk_entities, pool.awake_count() - first)});
+    }
+    rows += pool.awake_count();
+  }
+  return jobs_for(rows, chunk_entities * (for_freeze ? kFreezeChunksPerJob : 1));
+}
+
+void Pipeline::close_lanes() {
+  for (std::size_t type = 0; type < world_->type_count(); ++type) world_->pool(type).regrid_noted();
+  for (const std::unique_ptr<Lane>& lane : lanes_) lane->hand_over();
+  world_->remove_dead();
+}
+
+void Pipeline::apply_serially() {
+  room_lane_.begin(Lane::Phase::apply);
+  for (const Delivery& delivery : frame_.for_room) deliver_to_room(delivery);
+  world_->remove_dead();
+
+  for (const Action& action : frame_.actions.actions()) {
+    if (action.kind == Action::Kind::spawn) world_->spawn(action.type, frame_.actions.payload(action), action.player);
+  }
+  room_lane_.in_room(Context::kRoomId, nullptr, [&](Room& room) { world_->flow().advance(room); });
+  remove_kicked(PlayerId::none);
+  room_lane_.hand_over();
+  world_->remove_dead();
+  world_->wake_due(room_lane_.found());
+}
+
+void Pipeline::deliver_to_room(const Delivery& delivery) {
+  if (delivery.lost || room_lane_.cancelled(delivery)) return;
+  const bool from_player = delivery.sender != PlayerId::none;
+  const bool joins = from_player && delivery.type == detail::kJoined;
+  // A player who was kicked may still have inputs on the way.
+  if (from_player && (world_->find_player(delivery.sender) != nullptr) == joins) return;
+  if (joins) world_->add_player(delivery.sender);
+
+  const Pool& rules = world_->pool(0);
+  if (const detail::Handler handler = rules.definition().handlers[delivery.type]) {
+    room_lane_.in_room(Context::kRoomId, &delivery,
+                       [&](Room& room) { handler(rules.live(Context::kRoomId), delivery.message, room); });
+  }
+  if (from_player && delivery.type == detail::kLeft) world_->remove_player(delivery.sender);
+  remove_kicked(joins ? delivery.sender : PlayerId::none);
+}
+
+void Pipeline::remove_kicked(PlayerId joining) {
+  while (kicks_done_ < world_->kicks().size()) {
+    const Left left{world_->kicks()[kicks_done_++].player};
+    if (left.player == joining) {
+      world_->remove_player(joining);
+    } else {
+      deliver_to_room({.target = Context::kRoomId, .message = &left, .type = detail::kLeft, .sender = left.player});
+    }
+  }
+}
+
+void Pipeline::simulate_serially() {
+  room_lane_.begin(Lane::Phase::simulate);
+  for (std::size_t type = 0; type < world_->type_count(); ++type) {
+    const Pool& pool = world_->pool(type);
+    if (pool.definition().update_serially == nullptr) continue;
+    for (std::uint32_t index = 0; index < pool.slots().size(); ++index) {
+      const Id id = pool.id_at(index);
+      if (!pool.alive(id) || pool.slot(id).state != Slot::State::awake) continue;
+      room_lane_.in_room(id, nullptr, [&](Room& room) {
+        room_lane_.note_edit(id);
+        pool.definition().update_serially(pool.live(id), room);
+      });
+    }
+  }
+  // The room's random numbers and timer ids must not repeat those of its own update, before the serial types ran.
+  room_lane_.begin(Lane::Phase::between_ticks);
+}
+
+void Pipeline::end_tick() {
+  remove_kicked(PlayerId::none);
+  room_lane_.hand_over();
+  world_->remove_dead();
+  world_->wake_newborn();
+  world_->events().sort();
+  world_->losses().events += world_->events().truncate(world_->blueprint().sim().events_per_tick_max);
+}
+
+}  // namespace tickd

@@ -1,0 +1,66 @@
+// The game API's serial calls.
+#include "sim/tick/lane.hpp"
+
+namespace tickd {
+
+Id Room::source() const { return lane_->delivery().source; }
+PlayerId Room::sender() const { return lane_->delivery().sender; }
+Tick Room::seen_tick() const { return lane_->delivery().seen; }
+
+Id Room::spawn_now(const Type& type, const void* entity, PlayerId owner) {
+  World& world = lane_->world();
+  const Id id = world.spawn(world.blueprint().entity_number(type), entity, owner);
+  PlayerState* player = world.find_player(owner);
+  if (player != nullptr && !player->avatar) player->avatar = id;
+  return id;
+}
+
+void Room::despawn(Id entity) { lane_->world().despawn(entity); }
+
+void* Room::open(const Type& type, Id entity) {
+  World& world = lane_->world();
+  if (world.find(type, entity, Reading::live) == nullptr) return nullptr;
+  world.wake(entity);
+  lane_->note_edit(entity);
+  return world.pool_of(entity).live(entity);
+}
+
+std::size_t Room::count_of(const Type& type) const {
+  return lane_->world().pool(lane_->world().blueprint().entity_number(type)).size();
+}
+
+std::span<const PlayerId> Room::players() const { return lane_->world().players().ids(); }
+
+void Room::give(Id entity, PlayerId player) { lane_->world().give(entity, player); }
+
+void Room::set_avatar(PlayerId player, Id entity) {
+  PlayerState* state = lane_->world().find_player(player);
+  if (state == nullptr || !alive(entity) || entity == kRoomId) return;
+  give(entity, player);
+  state->avatar = entity;
+  state->follows_avatar = true;
+}
+
+void Room::look_at(PlayerId player, Vec2 place) {
+  PlayerState* state = lane_->world().find_player(player);
+  if (state == nullptr) return;
+  state->camera = place;
+  state->follows_avatar = false;
+}
+
+void Room::kick(PlayerId player, std::string_view reason) {
+  std::vector<Kick>& kicks = lane_->world().kicks();
+  const bool again = std::any_of(kicks.begin(), kicks.end(), [&](const Kick& kick) { return kick.player == player; });
+  if (!again && lane_->world().find_player(player) != nullptr)
+    kicks.push_back({player, decltype(Kick::reason)::truncated(reason)});
+}
+
+void Room::lock(bool locked) { lane_->world().set_locked(locked); }
+
+void Room::enter(const Type& type, const void* scene, bool nested) {
+  lane_->world().flow().enter(lane_->world().blueprint().flow().number_of(type, scene), nested);
+}
+
+void Room::finish() { lane_->world().flow().finish(); }
+
+}  // namespace tickd

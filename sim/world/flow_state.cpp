@@ -1,0 +1,74 @@
+#include "sim/world/flow_state.hpp"
+
+#include "protocol/schema/schema.hpp"
+
+namespace tickd {
+
+std::uint32_t FlowProgram::number_of(const Type& type, const void* scene) const {
+  if (&type != names) throw Error(std::string(type.name) + " is not the enum whose scenes the game's setup declares");
+  const std::size_t number = type.count(scene);
+  if (number >= scenes.size()) throw Error("the value is none of the enumerators of " + std::string(type.name));
+  return static_cast<std::uint32_t>(number);
+}
+
+FlowState::FlowState(const FlowProgram& program) : program_(&program) {
+  if (program.scenes.empty()) return;
+  frames_.reserve(kDepthMax);
+  path_.reserve(kDepthMax * (kNameBytesMax + 1));
+  enter(0, false);
+}
+
+bool FlowState::in(std::uint32_t scene) const {
+  return std::any_of(frames_.begin(), frames_.end(), [&](const Frame& frame) { return frame.scene == scene; });
+}
+
+void FlowState::enter(std::uint32_t scene, bool nested) {
+  if (!nested) frames_.clear();
+  if (frames_.size() == kDepthMax)
+    throw Error("sub-flows nest more than " + std::to_string(kDepthMax) + " deep: " + path_);
+  frames_.push_back({.scene = scene, .serial = next_serial_++});
+  name_path();
+}
+
+void FlowState::finish() {
+  if (frames_.size() <= 1) {
+    finished_ = true;
+    return;
+  }
+  frames_.pop_back();
+  name_path();
+}
+
+void FlowState::advance(Room& room) {
+  for (std::size_t steps_run = 0; !frames_.empty() && !finished_; ++steps_run) {
+    if (steps_run == kStepsPerTickMax) throw Error("the flow loops through '" + path_ + "' and never waits");
+    const std::size_t depth = frames_.size() - 1;
+    if (frames_[depth].since == 0) frames_[depth].since = room.now();
+    const Frame frame = frames_[depth];
+    const auto& steps = program_->scenes[frame.scene];
+    if (!steps || frame.step >= steps->size()) {
+      if (depth == 0) return;
+      finish();
+      continue;
+    }
+    const auto waited = static_cast<std::uint32_t>(std::min<Tick>(room.now() - frame.since, UINT32_MAX - 1));
+    const bool done = (*steps)[frame.step](room, waited);
+    // The step may have left its own flow, or called another.
+    if (depth >= frames_.size() || frames_[depth].serial != frame.serial) continue;
+    if (done) {
+      frames_[depth] = {frame.scene, frame.step + 1, 0, frame.serial};
+    } else if (frames_.size() == depth + 1) {
+      return;
+    }
+  }
+}
+
+void FlowState::name_path() {
+  path_.clear();
+  for (const Frame& frame : frames_) {
+    if (!path_.empty()) path_ += '/';
+    path_ += program_->names->fields[frame.scene].name;
+  }
+}
+
+}  // namespace tickd

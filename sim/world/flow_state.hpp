@@ -1,0 +1,57 @@
+#pragma once
+
+#include <tickd/flow.hpp>
+
+#include "protocol/names.hpp"
+
+namespace tickd {
+
+/// A game's scenes: for each enumerator of `names`, its steps.
+struct FlowProgram {
+  const Type* names = nullptr;
+  std::vector<std::optional<std::vector<detail::FlowStep>>> scenes;
+
+  /// Throws if `type` is not this game's enum of scenes.
+  std::uint32_t number_of(const Type& type, const void* scene) const;
+};
+
+/// Where a room is in its scenes.
+class FlowState {
+ public:
+  static constexpr std::size_t kDepthMax = 16;
+  static constexpr std::size_t kStepsPerTickMax = 10'000;
+
+  struct Frame {
+    std::uint32_t scene = 0;
+    std::uint32_t step = 0;
+    /// The tick in which the step first ran, or 0.
+    Tick since = 0;
+    /// Tells a frame from a later one in its place. It is not part of the state.
+    std::uint64_t serial = 0;
+  };
+
+  explicit FlowState(const FlowProgram& program);
+
+  /// The scene first, then its sub-flows.
+  std::span<const Frame> frames() const { return frames_; }
+  bool finished() const { return finished_; }
+  bool in(std::uint32_t scene) const;
+  /// Such as "game/wave". Empty in a game with no scenes.
+  const std::string& path() const { return path_; }
+
+  void enter(std::uint32_t scene, bool nested);
+  void finish();
+  /// Runs steps until one waits.
+  void advance(Room& room);
+
+ private:
+  void name_path();
+
+  const FlowProgram* program_;
+  std::vector<Frame> frames_;
+  std::string path_;
+  std::uint64_t next_serial_ = 0;
+  bool finished_ = false;
+};
+
+}  // namespace tickd

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <tickd/room_messages.hpp>
+#include <vector>
+
+namespace tickd {
+
+/// Everything that reaches a room from outside in one tick, in order.
+class InputBatch {
+ public:
+  struct Input {
+    PlayerId player{};
+    /// A message number: one of the room's own, or one of the game's inputs.
+    std::uint16_t message = 0;
+    /// None means the player's avatar if it handles the message, and otherwise the room.
+    Id target{};
+    Tick seen = 0;
+    std::size_t payload = 0;
+  };
+
+  std::span<const Input> inputs() const { return inputs_; }
+  const void* payload(const Input& input) const { return payloads_.data() + input.payload; }
+
+  void add(Input input, const void* message, std::size_t bytes) {
+    input.payload = payloads_.size();
+    inputs_.push_back(input);
+    payloads_.append(static_cast<const char*>(message), bytes);
+  }
+
+  /// `player` is higher than any that has joined this room before.
+  void join(PlayerId player, std::string_view name) {
+    add_own(detail::kJoined, Joined{player, String<32>::truncated(name)});
+  }
+  void leave(PlayerId player) { add_own(detail::kLeft, Left{player}); }
+  void drop(PlayerId player) { add_own(detail::kDropped, Dropped{player}); }
+  void resume(PlayerId player) { add_own(detail::kReturned, Returned{player}); }
+
+  void clear() {
+    inputs_.clear();
+    payloads_.clear();
+  }
+
+ private:
+  template <class Message>
+  void add_own(detail::RoomMessage number, const Message& message) {
+    add({message.player, number}, &message, sizeof message);
+  }
+
+  std::vector<Input> inputs_;
+  std::string payloads_;
+};
+
+/// The message number of one of a game's inputs.
+constexpr std::uint16_t message_of_input(std::size_t input) {
+  return static_cast<std::uint16_t>(detail::kRoomMessageCount + input);
+}
+
+}  // namespace tickd

@@ -1,0 +1,196 @@
+#include "sim/world/pool.hpp"
+
+#include <cstring>
+
+namespace tickd {
+namespace {
+
+using State = Slot::State;
+
+/// Makes room for `more` results, and returns where the next goes.
+Found* make_room(FoundStack& stack, std::size_t more) {
+  if (stack.items.size() < stack.size + more) stack.items.resize(2 * (stack.size + more) + 256);
+  return stack.items.data() + stack.size;
+}
+
+}  // namespace
+
+Pool::Pool(const EntityDefinition& definition, std::uint32_t type, std::uint32_t capacity, const GridShape& shape)
+    : definition_(&definition),
+      type_(type),
+      capacity_(capacity),
+      entity_bytes_(definition.type->size),
+      position_offset_(definition.position_offset),
+      shape_(shape),
+      homes_(capacity, entity_bytes_),
+      rows_(capacity, entity_bytes_),
+      awake_grid_(shape, capacity),
+      asleep_grid_(shape, capacity),
+      moved_(capacity, sizeof(Id)) {
+  slots_.reserve(capacity);
+  free_.reserve(capacity);
+  row_ids_.reserve(capacity);
+  row_cells_.reserve(capacity);
+}
+
+std::size_t Pool::budget_bytes(const EntityDefinition& definition, std::size_t capacity, const GridShape& shape) {
+  const std::size_t each = 2 * definition.type->size + sizeof(Slot) + 2 * sizeof(Id) + 2 * sizeof(std::uint32_t);
+  return capacity * each + (definition.positioned ? 2 * Grid::budget_bytes(shape, capacity) : 0);
+}
+
+Id Pool::add(const void* entity) {
+  if (free_.empty()) {
+    if (slots_.size() == capacity_) return {};
+    free_.push_back(static_cast<std::uint32_t>(slots_.size()));
+    slots_.emplace_back();
+  }
+  const std::uint32_t index = free_.back();
+  free_.pop_back();
+  Slot& added = slots_[index];
+  added.generation = added.generation % Id::kGenerationMax + 1;
+  added.state = State::newborn;
+  std::memcpy(homes_[index], entity, entity_bytes_);
+  if (definition_->positioned) {
+    added.cell = shape_.cell(position(entity));
+    awake_grid_.insert(added.cell, id_at(index));
+  }
+  return id_at(index);
+}
+
+void Pool::mark_dead(Id id) {
+  slot(id).dead = true;
+  ++dead_count_;
+}
+
+void Pool::remove(Id id) {
+  Slot& removed = slot(id);
+  if (definition_->positioned) grid_of(removed).erase(removed.cell, id);
+  if (removed.state == State::awake) drop_row(removed);
+  removed = Slot{};
+  removed.generation = id.generation();
+  free_.push_back(id.index());
+  --dead_count_;
+}
+
+void Pool::wake(Id id) {
+  slot(id).row = static_cast<std::uint32_t>(row_ids_.size());
+  std::memcpy(rows_[slot(id).row], homes_[id.index()], entity_bytes_);
+  row_ids_.push_back(id);
+  row_cells_.push_back(slot(id).cell);
+  set_state(id, State::awake);
+}
+
+void Pool::put_to_sleep(Id id) {
+  std::memcpy(homes_[id.index()], live(id), entity_bytes_);
+  drop_row(slot(id));
+  set_state(id, State::asleep);
+}
+
+void Pool::set_state(Id id, State state) {
+  Slot& changed = slot(id);
+  Grid& before = grid_of(changed);
+  changed.state = state;
+  if (!definition_->positioned || &before == &grid_of(changed)) return;
+  before.erase(changed.cell, id);
+  grid_of(changed).insert(changed.cell, id);
+}
+
+void Pool::drop_row(const Slot& dropped) {
+  const std::uint32_t row = dropped.row;
+  const std::size_t last = row_ids_.size() - 1;
+  if (row != last) {
+    std::memcpy(rows_[row], rows_[last], entity_bytes_);
+    row_ids_[row] = row_ids_[last];
+    row_cells_[row] = row_cells_[last];
+    slot(row_ids_[row]).row = row;
+  }
+  row_ids_.pop_back();
+  row_cells_.pop_back();
+}
+
+void Pool::regrid(Id id) {
+  if (!left_cell(id)) return;
+  Slot& moved = slot(id);
+  grid_of(moved).erase(moved.cell, id);
+  moved.cell = shape_.cell(position(live(id)));
+  grid_of(moved).insert(moved.cell, id);
+  if (moved.state == State::awake) row_cells_[moved.row] = moved.cell;
+}
+
+void Pool::regrid_noted() {
+  const std::size_t count = moved_count_.load(std::memory_order_relaxed);
+  for (std::size_t i = 0; i < count; ++i) regrid(detail::as<Id>(moved_[i]));
+  moved_count_.store(0, std::memory_order_relaxed);
+}
+
+detail::Chunk Pool::chunk(std::size_t first_row, std::size_t count) const {
+  return {rows_[first_row], row_ids_.data() + first_row, row_cells_.data() + first_row, count, shape_};
+}
+
+void Pool::freeze(std::size_t first_row, std::size_t count) const {
+  // Until entities sleep or die, rows are in index order, and whole runs of them go in one copy.
+  const std::size_t end = first_row + count;
+  for (std::size_t row = first_row, run = 1; row < end; row += run) {
+    const std::size_t index = row_ids_[row].index();
+    run = 1;
+    while (row + run < end && row_ids_[row + run].index() == index + run) ++run;
+    std::memcpy(homes_[index], rows_[row], run * entity_bytes_);
+  }
+}
+
+template <class Locate>
+void Pool::collect_with(const Area& area, bool with_awake, Id except, FoundStack& out, const Locate& locate) const {
+  with_awake = with_awake && !awake_grid_.empty();
+  const bool with_sleepers = !asleep_grid_.empty();
+  if (!with_awake && !with_sleepers) return;
+  const std::uint32_t first_column = shape_.column(area.box.min.x);
+  const std::uint32_t last_column = shape_.column(area.box.max.x);
+  const std::uint32_t last_row = shape_.row(area.box.max.y);
+
+  // The ids are listed first and tested after, so that the loads of their positions can overlap.
+  const std::size_t first = out.size;
+  for (std::uint32_t row = shape_.row(area.box.min.y); row <= last_row; ++row) {
+    for (std::uint32_t cell = row * shape_.columns + first_column; cell <= row * shape_.columns + last_column; ++cell) {
+      const std::span<const Id> awake = with_awake ? awake_grid_.at(cell) : std::span<const Id>();
+      const std::span<const Id> asleep = with_sleepers ? asleep_grid_.at(cell) : std::span<const Id>();
+      Found* next = make_room(out, awake.size() + asleep.size());
+      auto sleeper = asleep.begin();
+      for (const Id id : awake) {
+        while (sleeper != asleep.end() && *sleeper < id) next++->id = *sleeper++;
+        next++->id = id;
+      }
+      while (sleeper != asleep.end()) next++->id = *sleeper++;
+      out.size += awake.size() + asleep.size();
+    }
+  }
+
+  const Area wanted = area;
+  Found* const items = out.items.data();
+  std::size_t kept = first;
+  for (std::size_t i = first, end = out.size; i < end; ++i) {
+    const Id id = items[i].id;
+    const void* entity = locate(id);
+    if (entity == nullptr) continue;
+    items[kept] = {id, entity};
+    kept += static_cast<std::size_t>(wanted.contains(position(entity))) & static_cast<std::size_t>(id != except);
+  }
+  out.size = kept;
+}
+
+void Pool::collect(const Area& area, Reading reading, Id except, FoundStack& out) const {
+  if (reading == Reading::live) {
+    collect_with(area, true, except, out, [this](Id id) -> const void* { return slot(id).dead ? nullptr : live(id); });
+  } else {
+    collect_with(area, reading == Reading::frozen, except, out, [this](Id id) { return frozen(id); });
+  }
+}
+
+void Pool::collect_all(Reading reading, Id except, FoundStack& out) const {
+  make_room(out, size());
+  for (std::uint32_t index = 0; index < slots_.size(); ++index) {
+    const Id id = id_at(index);
+    if (alive(id) && id != except) out.items[out.size++] = {id, reading == Reading::live ? live(id) : frozen(id)};
+  }
+}
+
+}  // namespace tickd

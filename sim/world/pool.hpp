@@ -1,0 +1,127 @@
+// All the entities of one type.
+//
+// Each has a home, at its id's index. An awake entity also has a row in the dense hot array, which is where it
+// changes. So the homes are both where sleepers rest and, once the rows are copied back, the frozen view.
+// The order of the rows depends on history, and nothing that a game can observe depends on it.
+#pragma once
+
+#include <atomic>
+#include <tickd/detail/definition.hpp>
+
+#include "protocol/names.hpp"
+#include "sim/space/grid.hpp"
+#include "sim/tasks/timer_queue.hpp"
+#include "sim/world/zeroed_array.hpp"
+
+namespace tickd {
+
+using detail::Area;
+using detail::EntityDefinition;
+using detail::Found;
+using detail::FoundStack;
+
+inline constexpr std::uint32_t kNoIndex = UINT32_MAX;
+
+struct Slot {
+  /// A newborn exists but has no row yet, since it first updates in the next tick.
+  enum class State : std::uint8_t { free, newborn, awake, asleep };
+
+  std::uint32_t generation = 0;
+  std::uint32_t row = 0;
+  std::uint32_t cell = 0;
+  State state = State::free;
+  /// Despawned, and waiting for a safe point to be removed.
+  bool dead = false;
+  /// While asleep: the type whose approach wakes it, or 0.
+  std::uint8_t watched = 0;
+  float watch_radius = 0;
+  TimerHandle alarm;
+  PlayerId owner{};
+  std::uint32_t place_in_owned = 0;
+  std::uint32_t first_timer = kNoIndex;
+};
+
+enum class Reading : std::uint8_t { frozen, live, sleepers };
+
+class Pool {
+ public:
+  Pool(const EntityDefinition& definition, std::uint32_t type, std::uint32_t capacity, const GridShape& shape);
+
+  static std::size_t budget_bytes(const EntityDefinition& definition, std::size_t capacity, const GridShape& shape);
+
+  const EntityDefinition& definition() const { return *definition_; }
+  std::size_t capacity() const { return capacity_; }
+  std::size_t size() const { return slots_.size() - free_.size() - dead_count_; }
+  std::size_t awake_count() const { return row_ids_.size(); }
+  std::span<const Id> awake_ids() const { return row_ids_; }
+  /// One for each index that has been used.
+  std::span<const Slot> slots() const { return slots_; }
+  /// The last is reused first.
+  std::span<const std::uint32_t> free_indices() const { return free_; }
+
+  Id id_at(std::uint32_t index) const { return {type_, index, slots_[index].generation}; }
+  Slot& slot(Id id) { return slots_[id.index()]; }
+  const Slot& slot(Id id) const { return slots_[id.index()]; }
+  bool alive(Id id) const {
+    return id.index() < slots_.size() && slot(id).generation == id.generation() &&
+           slot(id).state != Slot::State::free && !slot(id).dead;
+  }
+  void* live(Id id) const { return slot(id).state == Slot::State::awake ? rows_[slot(id).row] : homes_[id.index()]; }
+  const void* frozen(Id id) const { return homes_[id.index()]; }
+  Vec2 position(const void* entity) const { return detail::as<Vec2>(advance(entity, position_offset_)); }
+
+  /// Makes a newborn. Returns none if the pool is full.
+  Id add(const void* entity);
+  void mark_dead(Id id);
+  /// For an entity that is marked dead.
+  void remove(Id id);
+  /// Gives a sleeper or a newborn a row. Other entities stay where they are.
+  void wake(Id id);
+  void put_to_sleep(Id id);
+
+  /// Moves the entity to the cell that it is now in.
+  void regrid(Id id);
+  /// As `regrid`, but put off until `regrid_noted`. Safe from many threads, once for each entity.
+  void note_moved(Id id) { detail::as<Id>(moved_[moved_count_.fetch_add(1, std::memory_order_relaxed)]) = id; }
+  bool left_cell(Id id) const { return definition_->positioned && shape_.cell(position(live(id))) != slot(id).cell; }
+  void regrid_noted();
+
+  detail::Chunk chunk(std::size_t first_row, std::size_t count) const;
+  void freeze(std::size_t first_row, std::size_t count) const;
+
+  /// Pushes those in `area`, by cell and then by id.
+  void collect(const Area& area, Reading reading, Id except, FoundStack& out) const;
+  /// Pushes them all, in id order.
+  void collect_all(Reading reading, Id except, FoundStack& out) const;
+
+ private:
+  Grid& grid_of(const Slot& slot) { return slot.state == Slot::State::asleep ? asleep_grid_ : awake_grid_; }
+  void set_state(Id id, Slot::State state);
+  void drop_row(const Slot& slot);
+  template <class Locate>
+  void collect_with(const Area& area, bool with_awake, Id except, FoundStack& out, const Locate& locate) const;
+
+  const EntityDefinition* definition_;
+  std::uint32_t type_;
+  std::size_t capacity_;
+  std::size_t entity_bytes_;
+  std::size_t position_offset_;
+  GridShape shape_;
+
+  std::vector<Slot> slots_;
+  std::vector<std::uint32_t> free_;
+  std::size_t dead_count_ = 0;
+  ZeroedArray homes_;
+
+  ZeroedArray rows_;
+  std::vector<Id> row_ids_;
+  std::vector<std::uint32_t> row_cells_;
+
+  /// Sleepers have a grid of their own, so that they do not slow the moves of the awake.
+  Grid awake_grid_;
+  Grid asleep_grid_;
+  ZeroedArray moved_;
+  std::atomic<std::size_t> moved_count_ = 0;
+};
+
+}  // namespace tickd

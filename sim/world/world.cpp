@@ -1,0 +1,117 @@
+#include "sim/world/world.hpp"
+
+namespace tickd {
+namespace {
+
+std::size_t largest_message(const detail::Definition& game) {
+  std::size_t bytes = 0;
+  for (const detail::MessageDefinition& message : game.messages) bytes = std::max(bytes, message.type->size);
+  return bytes;
+}
+
+}  // namespace
+
+World::World(const Blueprint& blueprint, WorldOptions options)
+    : blueprint_(&blueprint),
+      options_(std::move(options)),
+      timers_(largest_message(blueprint.game())),
+      flow_(blueprint.flow()) {
+  if (options_.options.type() == nullptr) options_.options = Object(blueprint.game().options);
+  const std::vector<EntityDefinition>& entities = blueprint.game().entities;
+  for (std::uint32_t type = 0; type < entities.size(); ++type) {
+    pools_.push_back(std::make_unique<Pool>(entities[type], type, blueprint.capacity(type), blueprint.grid()));
+  }
+  pool(0).wake(pool(0).add(entities[0].type->defaults()));
+}
+
+void World::begin_tick() {
+  ++tick_;
+  events_.clear();
+  kicks_.clear();
+}
+
+const void* World::find(const Type& type, Id id, Reading reading) const {
+  if (!alive(id) || pool_of(id).definition().type != &type) return nullptr;
+  return reading == Reading::live ? pool_of(id).live(id) : pool_of(id).frozen(id);
+}
+
+std::size_t World::entity_count() const {
+  std::size_t count = 0;
+  for (std::size_t type = 1; type < pools_.size(); ++type) count += pool(type).size();
+  return count;
+}
+
+std::string World::name_of(Id id) const {
+  return std::string(pool_of(id).definition().type->name) + ' ' + std::to_string(id.value());
+}
+
+Id World::spawn(std::size_t type, const void* entity, PlayerId owner) {
+  const Id id = pool(type).add(entity);
+  if (!id) {
+    ++losses_.spawns;
+    return id;
+  }
+  newborn_.push_back(id);
+  give(id, owner);
+  return id;
+}
+
+void World::despawn(Id id) {
+  if (!alive(id) || id == Context::kRoomId) return;
+  give(id, PlayerId::none);
+  forget_sleep(id);
+  timers_.cancel_all(pool_of(id).slot(id));
+  pool_of(id).mark_dead(id);
+  dead_.push_back(id);
+}
+
+void World::remove_dead() {
+  // The order of removal decides which index is reused first.
+  std::sort(dead_.begin(), dead_.end());
+  for (const Id id : dead_) pool_of(id).remove(id);
+  dead_.clear();
+}
+
+void World::wake_newborn() {
+  for (const Id id : newborn_) {
+    if (alive(id) && pool_of(id).slot(id).state == Slot::State::newborn) pool_of(id).wake(id);
+  }
+  newborn_.clear();
+}
+
+void World::add_player(PlayerId player) { players_.add(player).camera = blueprint_->level().size() / 2; }
+
+void World::remove_player(PlayerId player) {
+  const std::vector<Id>& owned = players_.find(player)->owned;
+  while (!owned.empty()) despawn(owned.back());
+  players_.remove(player);
+}
+
+void World::give(Id id, PlayerId player) {
+  if (!alive(id) || id == Context::kRoomId) return;
+  Slot& slot = pool_of(id).slot(id);
+  if (slot.owner == player) return;
+  if (PlayerState* previous = players_.find(slot.owner)) {
+    if (previous->avatar == id) {
+      previous->camera = view_centre(*previous);
+      previous->avatar = {};
+    }
+    const Id last = previous->owned.back();
+    pool_of(last).slot(last).place_in_owned = slot.place_in_owned;
+    previous->owned[slot.place_in_owned] = last;
+    previous->owned.pop_back();
+  }
+  PlayerState* next = players_.find(player);
+  slot.owner = next != nullptr ? player : PlayerId::none;
+  if (next == nullptr) return;
+  slot.place_in_owned = static_cast<std::uint32_t>(next->owned.size());
+  next->owned.push_back(id);
+}
+
+Vec2 World::view_centre(const PlayerState& player) const {
+  if (!player.follows_avatar || !player.avatar) return player.camera;
+  const Pool& avatars = pool_of(player.avatar);
+  return avatars.definition().positioned ? avatars.position(avatars.live(player.avatar)) : player.camera;
+}
+
+}  // namespace tickd

@@ -1,0 +1,111 @@
+// A room with no socket and no clock, for a game's own tests. Link tickd::testing.
+//
+//   tickd::TestRoom room(tickd::game<Dungeon>("dungeon"));
+//   const tickd::PlayerId ada = room.join("ada");
+//   room.send(ada, Move{.heading = 0});
+//   room.step(60);
+//   EXPECT_GT(room.get<Player>(room.avatar(ada)).position.x, 5);
+#pragma once
+
+#include <tickd/game.hpp>
+
+namespace tickd {
+
+struct TestRoomOptions {
+  std::uint64_t seed = 1;
+  std::size_t workers = 1;
+  /// As after `--set`, such as "game.waves=1" or "level=maps/cave.map".
+  std::vector<std::string> settings{};
+  /// The JSON that a client would make the room with.
+  std::string room_options{};
+};
+
+/// An exception from game code leaves `step` as an `Error` that names the tick and the entity.
+class TestRoom {
+ public:
+  explicit TestRoom(Game game, const TestRoomOptions& options = {});
+  TestRoom(TestRoom&& other) noexcept;
+  TestRoom& operator=(TestRoom&& other) noexcept;
+  ~TestRoom();
+
+  /// Runs one tick, in which the player joins.
+  PlayerId join(std::string_view name = "");
+  // These take effect in the next tick.
+  void leave(PlayerId player);
+  void drop(PlayerId player);
+  void resume(PlayerId player);
+  /// It is checked and quantised as on the wire. `seen` defaults to the latest tick.
+  template <class Input>
+  void send(PlayerId player, const Input& input, Id target = {}, std::optional<Tick> seen = {}) {
+    queue_input(player, detail::type_of<Input>, &input, target, seen.value_or(now()));
+  }
+
+  void step(Tick ticks = 1);
+  /// Steps until `holds()`, and returns false if `ticks_max` pass first.
+  bool step_until(const std::function<bool()>& holds, Tick ticks_max);
+
+  /// Runs code with the rules' access, now: to spawn, edit, query or send.
+  void with(const std::function<void(Room&)>& code);
+  template <class Entity>
+  Handle<Entity> spawn(const Entity& entity, PlayerId owner = PlayerId::none) {
+    Handle<Entity> id;
+    with([&](Room& room) { id = room.spawn(entity, owner); });
+    return id;
+  }
+
+  // What these return lasts until the room next changes.
+  template <class Entity>
+  const Entity* find(Id id) const {
+    return static_cast<const Entity*>(look_up(detail::type_of<Entity>, id));
+  }
+  /// Throws if there is none.
+  template <class Entity>
+  const Entity& get(Id id) const {
+    const auto* entity = find<Entity>(id);
+    if (entity == nullptr) throw Error("there is no such " + std::string(detail::type_of<Entity>.name));
+    return *entity;
+  }
+  template <class Rules>
+  const Rules& rules() const {
+    return get<Rules>(Context::kRoomId);
+  }
+  /// In id order.
+  template <class Entity>
+  std::vector<Seen<Entity>> all() const {
+    std::vector<Seen<Entity>> entities;
+    for (const Id id : ids_of(detail::type_of<Entity>)) entities.push_back({Handle<Entity>(id), find<Entity>(id)});
+    return entities;
+  }
+  /// Every event of this type so far, whoever it was for.
+  template <class Event>
+  std::vector<Event> events() const {
+    std::vector<Event> found;
+    for (const std::string_view bytes : events_of(detail::type_of<Event>)) {
+      std::memcpy(static_cast<void*>(&found.emplace_back()), bytes.data(), sizeof(Event));
+    }
+    return found;
+  }
+
+  Tick now() const;
+  Id avatar(PlayerId player) const;
+  bool has_player(PlayerId player) const;
+  bool asleep(Id id) const;
+  /// Such as "game/wave".
+  std::string_view scene() const;
+  bool finished() const;
+  std::uint64_t state_hash() const;
+  /// What game code has logged, each line as "tick 12, Skeleton 4311744513: text".
+  std::vector<std::string> log() const;
+
+ private:
+  struct State;
+
+  void queue_input(PlayerId player, const detail::Type& type, const void* input, Id target, Tick seen);
+  const void* look_up(const detail::Type& type, Id id) const;
+  std::vector<Id> ids_of(const detail::Type& type) const;
+  std::vector<std::string_view> events_of(const detail::Type& type) const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tickd

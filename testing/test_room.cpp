@@ -1,0 +1,123 @@
+#include <tickd/testing.hpp>
+
+#include "config/configuration.hpp"
+#include "config/room_options.hpp"
+#include "protocol/codec/codec.hpp"
+#include "sim/tick/pipeline.hpp"
+#include "sim/world/state_hash.hpp"
+
+namespace tickd {
+
+struct TestRoom::State {
+  State(Game defined, const TestRoomOptions& options)
+      : game(std::move(defined)),
+        blueprint(Configuration({&game, 1}, {.flags = options.settings}).make_blueprint()),
+        world(*blueprint, {options.seed, parse_room_options(*blueprint, blueprint->seats(), options.room_options).game,
+                           [this](Tick tick, const std::string& entity, std::string_view line) {
+                             const std::lock_guard lock(log_mutex);
+                             log.push_back("tick " + std::to_string(tick) + ", " + entity + ": " + std::string(line));
+                           }}),
+        tasks(options.workers),
+        pipeline(world, tasks) {}
+
+  void keep_events() {
+    for (const Action& event : world.events().actions()) {
+      events.add(event, world.events().payload(event), blueprint->game().events[event.type].type->size);
+    }
+    world.events().clear();
+  }
+
+  Game game;
+  std::shared_ptr<const Blueprint> blueprint;
+  World world;
+  TaskMaster tasks;
+  Pipeline pipeline;
+  InputBatch inputs;
+  ActionList events;
+  std::uint32_t players_joined = 0;
+  std::mutex log_mutex;
+  std::vector<std::string> log;
+};
+
+TestRoom::TestRoom(Game game, const TestRoomOptions& options)
+    : state_(std::make_unique<State>(std::move(game), options)) {}
+TestRoom::TestRoom(TestRoom&& other) noexcept = default;
+TestRoom& TestRoom::operator=(TestRoom&& other) noexcept = default;
+TestRoom::~TestRoom() = default;
+
+PlayerId TestRoom::join(std::string_view name) {
+  const PlayerId player{++state_->players_joined};
+  state_->inputs.join(player, name);
+  step();
+  return player;
+}
+
+void TestRoom::leave(PlayerId player) { state_->inputs.leave(player); }
+void TestRoom::drop(PlayerId player) { state_->inputs.drop(player); }
+void TestRoom::resume(PlayerId player) { state_->inputs.resume(player); }
+
+void TestRoom::queue_input(PlayerId player, const Type& type, const void* input, Id target, Tick seen) {
+  const std::vector<SchemaEntry>& inputs = state_->blueprint->schema().inputs;
+  const SchemaEntry* entry = find_entry(inputs, type.name);
+  if (entry == nullptr || entry->type != &type)
+    throw Error(std::string(type.name) + " is not in the game's list of Inputs");
+  std::string bytes;
+  encode_message(type, input, bytes);
+  state_->inputs.add({player, message_of_input(static_cast<std::size_t>(entry - inputs.data())), target, seen},
+                     decode_message(type, bytes).data(), type.size);
+}
+
+void TestRoom::step(Tick ticks) {
+  for (; ticks > 0; --ticks) {
+    state_->pipeline.run_tick(state_->inputs);
+    state_->inputs.clear();
+    state_->keep_events();
+  }
+}
+
+bool TestRoom::step_until(const std::function<bool()>& holds, Tick ticks_max) {
+  for (; !holds(); --ticks_max) {
+    if (ticks_max == 0) return false;
+    step();
+  }
+  return true;
+}
+
+void TestRoom::with(const std::function<void(Room&)>& code) {
+  state_->pipeline.between_ticks(code);
+  state_->keep_events();
+}
+
+const void* TestRoom::look_up(const Type& type, Id id) const { return state_->world.find(type, id, Reading::live); }
+
+std::vector<Id> TestRoom::ids_of(const Type& type) const {
+  FoundStack found;
+  state_->world.pool(state_->blueprint->entity_number(type)).collect_all(Reading::live, {}, found);
+  std::vector<Id> ids;
+  for (std::size_t i = 0; i < found.size; ++i) ids.push_back(found.items[i].id);
+  return ids;
+}
+
+std::vector<std::string_view> TestRoom::events_of(const Type& type) const {
+  const std::uint16_t number = state_->blueprint->event_number(type);
+  std::vector<std::string_view> found;
+  for (const Action& event : state_->events.actions()) {
+    if (event.type == number) found.emplace_back(static_cast<const char*>(state_->events.payload(event)), type.size);
+  }
+  return found;
+}
+
+Tick TestRoom::now() const { return state_->world.tick(); }
+Id TestRoom::avatar(PlayerId player) const {
+  return has_player(player) ? state_->world.players().find(player)->avatar : Id{};
+}
+bool TestRoom::has_player(PlayerId player) const { return state_->world.players().find(player) != nullptr; }
+bool TestRoom::asleep(Id id) const {
+  return state_->world.alive(id) && state_->world.pool_of(id).slot(id).state == Slot::State::asleep;
+}
+std::string_view TestRoom::scene() const { return state_->world.flow().path(); }
+bool TestRoom::finished() const { return state_->world.flow().finished(); }
+std::uint64_t TestRoom::state_hash() const { return tickd::state_hash(state_->world); }
+std::vector<std::string> TestRoom::log() const { return state_->log; }
+
+}  // namespace tickd
