@@ -50,7 +50,7 @@ void Server::tick() {
   const Duration began = clock_->now();
   gate_.receive();
   lobby_.tick(turn.catching_up);
-  gate_.flush();
+  gate_.sweep();
   period_.tick_times.add(clock_->now() - began);
   ++period_.ticks;
   ++ticks_;
@@ -87,7 +87,7 @@ void Server::log_stats() {
 void Server::shut_down() {
   const Duration stopped = clock_->now();
   gate_.close_all({CloseCode::shutting_down, "the server is shutting down"});
-  for (gate_.flush(); gate_.session_count() != 0 && clock_->now() < stopped + kGoodbyeMax; gate_.flush()) {
+  for (gate_.sweep(); gate_.session_count() != 0 && clock_->now() < stopped + kGoodbyeMax; gate_.sweep()) {
     clock_->sleep_until(clock_->now() + std::chrono::milliseconds(10));
     gate_.receive();
   }

@@ -117,6 +117,7 @@ bool TestRoom::asleep(Id id) const {
 }
 std::string_view TestRoom::scene() const { return state_->world.flow().path(); }
 bool TestRoom::finished() const { return state_->world.flow().finished(); }
+const Losses& TestRoom::losses() const { return state_->world.losses(); }
 std::uint64_t TestRoom::state_hash() const { return tickd::state_hash(state_->world); }
 std::vector<std::string> TestRoom::log() const { return state_->log; }
 

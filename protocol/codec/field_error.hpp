@@ -25,7 +25,7 @@ class FieldError : public Error {
 
 /// Runs `work`, and adds a field's name to the path of any error.
 template <class Work>
-decltype(auto) in_field(std::string_view name, const Work& work) {
+inline decltype(auto) in_field(std::string_view name, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {

@@ -6,8 +6,6 @@
 
 namespace tickd {
 
-struct Track;
-
 /// One client's place in a room's replication. Its methods are called from a worker, one at a time.
 class Subscriber {
  public:
@@ -17,6 +15,8 @@ class Subscriber {
   virtual bool takes_update() = 0;
   /// A state frame's payload.
   virtual void deliver(std::string_view state, bool whole) = 0;
+  /// Called after a run of deliveries, since system calls between them would empty the cache.
+  virtual void write_out() {}
 
   /// None for a spectator.
   PlayerId player{};
@@ -25,9 +25,12 @@ class Subscriber {
  private:
   friend class Replicator;
 
+  /// An entity as this client holds it.
   struct Held {
-    Id id;
-    Track* track;
+    std::uint32_t index;
+    std::uint32_t generation : 22;
+    /// Twice its type, plus one if the client gets its owner's fields.
+    std::uint32_t plan : 10;
   };
 
   /// The client's view, in its order. The last `entering_` are new in this update.

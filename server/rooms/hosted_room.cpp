@@ -28,19 +28,24 @@ void HostedRoom::join(Session& session, std::string_view player_name) {
   Seat& seat = seats_[player];
   seat.resume_digest = digest_of(token);
   seat.session = &session;
-  session.seat(*this, player, std::move(token));
+  admit(session, player, std::move(token));
   batch_.join(player, player_name);
 }
 
 void HostedRoom::resume(Session& session, PlayerId player, std::string resume_token) {
   seats_.at(player).session = &session;
-  session.seat(*this, player, std::move(resume_token));
+  admit(session, player, std::move(resume_token));
   batch_.resume(player);
 }
 
 void HostedRoom::watch(Session& session) {
   spectators_.push_back(&session);
-  session.seat(*this, PlayerId::none, "");
+  admit(session, PlayerId::none, "");
+}
+
+void HostedRoom::admit(Session& session, PlayerId player, std::string resume_token) {
+  session.seat(*this, player, std::move(resume_token));
+  has_newcomers_ = true;
 }
 
 void HostedRoom::detach(Session& session, bool may_return) {
@@ -68,7 +73,7 @@ Step HostedRoom::advance() {
   if (stage_ == Stage::simulating) {
     if (pipeline_.resume()) return Step::after(pipeline_.awaited());
     batch_.clear();
-    meet_sessions();
+    if (std::exchange(has_newcomers_, false) || is_state_tick() || !world_.events().actions().empty()) meet_sessions();
     if (is_state_tick()) replicator_.begin(subscribers_);
     stage_ = Stage::replicating;
   }

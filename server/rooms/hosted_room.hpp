@@ -55,6 +55,7 @@ class HostedRoom {
  private:
   enum class Stage : std::uint8_t { inputs, simulating, replicating };
 
+  void admit(Session& session, PlayerId player, std::string resume_token);
   Step advance();
   void collect_inputs();
   void meet_sessions();
@@ -72,6 +73,7 @@ class HostedRoom {
   std::map<PlayerId, Seat> seats_;
   std::uint32_t players_joined_ = 0;
   std::vector<Session*> spectators_;
+  bool has_newcomers_ = false;
   InputBatch batch_;
   std::vector<Subscriber*> subscribers_;
   Stage stage_ = Stage::inputs;

@@ -12,6 +12,7 @@ constexpr std::size_t kRefusedLingeringMax = 256;
 /// TLS and token checks are costly, so handshakes get this part of a tick at most.
 constexpr int kHandshakeShare = 4;
 constexpr double kAcceptWarningSeconds = 10;
+constexpr std::uint32_t kSweepsPerSecond = 10;
 
 }  // namespace
 
@@ -90,6 +91,7 @@ void Gate::serve(Session& session) {
   if (!stream.ended().empty())
     lobby_->close(session,
                   {stream.tls_failed() && !session.welcomed() ? CloseCode::bad_data : CloseCode::lost, stream.ended()});
+  session.stream().flush();
   session.stream().read();
 }
 
@@ -109,7 +111,8 @@ bool Gate::act(Session& session, Inbound::Request request) {
   } else {
     if (const auto* goodbye = std::get_if<CloseReason>(&request)) {
       const bool complains = goodbye->code == CloseCode::mismatch || goodbye->code == CloseCode::bad_data;
-      lobby_->close(session, {complains ? goodbye->code : CloseCode::left, "the client says: " + goodbye->text});
+      lobby_->close(session, {complains ? goodbye->code : CloseCode::left,
+                              complains ? "the client refuses: " + goodbye->text : "the player left"});
     }
     return false;
   }
@@ -121,14 +124,21 @@ void Gate::take_input(Session& session, const Inbound::Input& input, const Schem
   session.room()->seats().at(session.player).inputs.push(input, schema.inputs[input.decoded.number].type->size);
 }
 
-void Gate::flush() {
-  std::erase_if(sessions_, [&](const std::unique_ptr<Session>& session) {
-    if (const std::optional<CloseReason> reason = session->overdue()) lobby_->close(*session, *reason);
-    skipped_updates_ += session->take_skipped_updates();
-    if (session->flush() || session->ready) return false;
-    session->counted_in_limits ? access_.release(session->peer()) : static_cast<void>(--refused_lingering_);
-    return true;
-  });
+void Gate::sweep() {
+  const std::size_t ticks_per_round = std::max(common_.settings->sim.tick_rate / kSweepsPerSecond, 1U);
+  for (std::size_t left = (sessions_.size() + ticks_per_round - 1) / ticks_per_round; left > 0; --left) {
+    if (next_to_sweep_ >= sessions_.size()) next_to_sweep_ = 0;
+    Session& session = *sessions_[next_to_sweep_];
+    if (const std::optional<CloseReason> reason = session.overdue()) lobby_->close(session, *reason);
+    skipped_updates_ += session.take_skipped_updates();
+    if (session.flush() || session.ready) {
+      ++next_to_sweep_;
+      continue;
+    }
+    session.counted_in_limits ? access_.release(session.peer()) : static_cast<void>(--refused_lingering_);
+    std::swap(sessions_[next_to_sweep_], sessions_.back());
+    sessions_.pop_back();
+  }
 }
 
 void Gate::close_all(const CloseReason& reason) {

@@ -20,8 +20,9 @@ class Gate {
 
   /// Before the rooms tick.
   void receive();
-  /// After they have: enforces the limits on time, and writes what still waits.
-  void flush();
+  /// After they have: enforces the limits on time, writes what still waits, and lets closed sessions go. Each
+  /// call takes a share of the sessions, since visiting all in every tick costs more than reading their inputs.
+  void sweep();
   /// Stops listening, and closes every session.
   void close_all(const CloseReason& reason);
 
@@ -42,6 +43,7 @@ class Gate {
   std::vector<Session*> ready_;
   /// Those that have something to read and are still in their handshake, which waits if the tick is short of time.
   std::deque<Session*> greeting_;
+  std::size_t next_to_sweep_ = 0;
   std::size_t refused_lingering_ = 0;
   double next_accept_warning_ = 0;
   std::uint64_t skipped_updates_ = 0;

@@ -67,6 +67,7 @@ void Session::welcome(const std::string& room_name, std::uint64_t last_input_rec
   backlog_allowed_bytes_ += stream_.backlog_bytes();
   hello = {};
   welcomed_ = true;
+  stream_.flush();
 }
 
 bool Session::takes_update() {
@@ -91,7 +92,6 @@ void Session::deliver(std::string_view state, bool whole) {
     backlog_allowed_bytes_ =
         kBacklogSlackBytes +
         std::min<std::size_t>(2 * state.size(), common_->settings->session.send_queue_bytes_max / 2);
-  stream_.flush();
 }
 
 void Session::send_events() {
@@ -130,6 +130,7 @@ void Session::close(const CloseReason& reason) {
   room_ = nullptr;
   send_events();
   put_close(stream_.outbox(), reason);
+  stream_.flush();
 }
 
 bool Session::flush() {

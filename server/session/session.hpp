@@ -64,6 +64,7 @@ class Session final : public Subscriber {
  private:
   bool takes_update() override;
   void deliver(std::string_view state, bool whole) override;
+  void write_out() override { stream_.flush(); }
   void send_events();
 
   const SessionCommon* common_;

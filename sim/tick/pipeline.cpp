@@ -102,7 +102,10 @@ void Pipeline::apply_serially() {
   world_->remove_dead();
 
   for (const Action& action : frame_.actions.actions()) {
-    if (action.kind == Action::Kind::spawn) world_->spawn(action.type, frame_.actions.payload(action), action.player);
+    if (action.kind != Action::Kind::spawn) continue;
+    // It was asked for in the last tick, so it updates in this one.
+    if (const Id id = world_->spawn(action.type, frame_.actions.payload(action), action.player))
+      world_->pool_of(id).wake(id);
   }
   room_lane_.in_room(Context::kRoomId, nullptr, [&](Room& room) { world_->flow().advance(room); });
   remove_kicked(PlayerId::none);

@@ -29,12 +29,13 @@ Pool::Pool(const EntityDefinition& definition, std::uint32_t type, std::uint32_t
       moved_(capacity, sizeof(Id)) {
   slots_.reserve(capacity);
   free_.reserve(capacity);
+  row_of_.reserve(capacity);
   row_ids_.reserve(capacity);
   row_cells_.reserve(capacity);
 }
 
 std::size_t Pool::budget_bytes(const EntityDefinition& definition, std::size_t capacity, const GridShape& shape) {
-  const std::size_t each = 2 * definition.type->size + sizeof(Slot) + 2 * sizeof(Id) + 2 * sizeof(std::uint32_t);
+  const std::size_t each = 2 * definition.type->size + sizeof(Slot) + 2 * sizeof(Id) + 3 * sizeof(std::uint32_t);
   return capacity * each + (definition.positioned ? 2 * Grid::budget_bytes(shape, capacity) : 0);
 }
 
@@ -43,6 +44,7 @@ Id Pool::add(const void* entity) {
     if (slots_.size() == capacity_) return {};
     free_.push_back(static_cast<std::uint32_t>(slots_.size()));
     slots_.emplace_back();
+    row_of_.push_back(kNoIndex);
   }
   const std::uint32_t index = free_.back();
   free_.pop_back();
@@ -65,7 +67,7 @@ void Pool::mark_dead(Id id) {
 void Pool::remove(Id id) {
   Slot& removed = slot(id);
   if (definition_->positioned) grid_of(removed).erase(removed.cell, id);
-  if (removed.state == State::awake) drop_row(removed);
+  if (removed.state == State::awake) drop_row(id);
   removed = Slot{};
   removed.generation = id.generation();
   free_.push_back(id.index());
@@ -73,8 +75,8 @@ void Pool::remove(Id id) {
 }
 
 void Pool::wake(Id id) {
-  slot(id).row = static_cast<std::uint32_t>(row_ids_.size());
-  std::memcpy(rows_[slot(id).row], homes_[id.index()], entity_bytes_);
+  row_of_[id.index()] = static_cast<std::uint32_t>(row_ids_.size());
+  std::memcpy(rows_[row_ids_.size()], homes_[id.index()], entity_bytes_);
   row_ids_.push_back(id);
   row_cells_.push_back(slot(id).cell);
   set_state(id, State::awake);
@@ -82,7 +84,7 @@ void Pool::wake(Id id) {
 
 void Pool::put_to_sleep(Id id) {
   std::memcpy(homes_[id.index()], live(id), entity_bytes_);
-  drop_row(slot(id));
+  drop_row(id);
   set_state(id, State::asleep);
 }
 
@@ -95,14 +97,14 @@ void Pool::set_state(Id id, State state) {
   grid_of(changed).insert(changed.cell, id);
 }
 
-void Pool::drop_row(const Slot& dropped) {
-  const std::uint32_t row = dropped.row;
+void Pool::drop_row(Id id) {
+  const std::uint32_t row = std::exchange(row_of_[id.index()], kNoIndex);
   const std::size_t last = row_ids_.size() - 1;
   if (row != last) {
     std::memcpy(rows_[row], rows_[last], entity_bytes_);
     row_ids_[row] = row_ids_[last];
     row_cells_[row] = row_cells_[last];
-    slot(row_ids_[row]).row = row;
+    row_of_[row_ids_[row].index()] = row;
   }
   row_ids_.pop_back();
   row_cells_.pop_back();
@@ -114,7 +116,7 @@ void Pool::regrid(Id id) {
   grid_of(moved).erase(moved.cell, id);
   moved.cell = shape_.cell(position(live(id)));
   grid_of(moved).insert(moved.cell, id);
-  if (moved.state == State::awake) row_cells_[moved.row] = moved.cell;
+  if (moved.state == State::awake) row_cells_[row_of_[id.index()]] = moved.cell;
 }
 
 void Pool::regrid_noted() {
@@ -154,13 +156,13 @@ void Pool::collect_with(const Area& area, bool with_awake, Id except, FoundStack
       const std::span<const Id> awake = with_awake ? awake_grid_.at(cell) : std::span<const Id>();
       const std::span<const Id> asleep = with_sleepers ? asleep_grid_.at(cell) : std::span<const Id>();
       Found* next = make_room(out, awake.size() + asleep.size());
+      out.size += awake.size() + asleep.size();
       auto sleeper = asleep.begin();
       for (const Id id : awake) {
         while (sleeper != asleep.end() && *sleeper < id) next++->id = *sleeper++;
         next++->id = id;
       }
       while (sleeper != asleep.end()) next++->id = *sleeper++;
-      out.size += awake.size() + asleep.size();
     }
   }
 
@@ -179,7 +181,8 @@ void Pool::collect_with(const Area& area, bool with_awake, Id except, FoundStack
 
 void Pool::collect(const Area& area, Reading reading, Id except, FoundStack& out) const {
   if (reading == Reading::live) {
-    collect_with(area, true, except, out, [this](Id id) -> const void* { return slot(id).dead ? nullptr : live(id); });
+    collect_with(area, true, except, out,
+                 [this](Id id) -> const void* { return dead_count_ != 0 && slot(id).dead ? nullptr : live(id); });
   } else {
     collect_with(area, reading == Reading::frozen, except, out, [this](Id id) { return frozen(id); });
   }

@@ -27,7 +27,6 @@ struct Slot {
   enum class State : std::uint8_t { free, newborn, awake, asleep };
 
   std::uint32_t generation = 0;
-  std::uint32_t row = 0;
   std::uint32_t cell = 0;
   State state = State::free;
   /// Despawned, and waiting for a safe point to be removed.
@@ -66,7 +65,10 @@ class Pool {
     return id.index() < slots_.size() && slot(id).generation == id.generation() &&
            slot(id).state != Slot::State::free && !slot(id).dead;
   }
-  void* live(Id id) const { return slot(id).state == Slot::State::awake ? rows_[slot(id).row] : homes_[id.index()]; }
+  void* live(Id id) const {
+    const std::uint32_t row = row_of_[id.index()];
+    return row != kNoIndex ? rows_[row] : homes_[id.index()];
+  }
   const void* frozen(Id id) const { return homes_[id.index()]; }
   Vec2 position(const void* entity) const { return detail::as<Vec2>(advance(entity, position_offset_)); }
 
@@ -97,7 +99,7 @@ class Pool {
  private:
   Grid& grid_of(const Slot& slot) { return slot.state == Slot::State::asleep ? asleep_grid_ : awake_grid_; }
   void set_state(Id id, Slot::State state);
-  void drop_row(const Slot& slot);
+  void drop_row(Id id);
   template <class Locate>
   void collect_with(const Area& area, bool with_awake, Id except, FoundStack& out, const Locate& locate) const;
 
@@ -114,6 +116,8 @@ class Pool {
   ZeroedArray homes_;
 
   ZeroedArray rows_;
+  /// By index, or `kNoIndex`. It is apart from the slots so that it stays in the cache.
+  std::vector<std::uint32_t> row_of_;
   std::vector<Id> row_ids_;
   std::vector<std::uint32_t> row_cells_;
 

@@ -1,26 +1,14 @@
 // All the state of one room. It changes shape only from one thread, between the parallel phases.
 #pragma once
 
+#include <tickd/losses.hpp>
+
 #include "sim/setup/blueprint.hpp"
 #include "sim/world/actions.hpp"
 #include "sim/world/message_timers.hpp"
 #include "sim/world/players.hpp"
 
 namespace tickd {
-
-/// What the limits have cost so far. The same at any worker count.
-struct Losses {
-  /// Spawns into a full pool.
-  std::uint64_t spawns = 0;
-  /// Actions past an entity's limit, and messages past the tick's.
-  std::uint64_t messages = 0;
-  std::uint64_t events = 0;
-  std::uint64_t timers = 0;
-  /// Inputs for an entity that the player does not own, or that nothing handles.
-  std::uint64_t inputs = 0;
-
-  friend bool operator==(const Losses&, const Losses&) = default;
-};
 
 struct SleepRequest {
   Id id;

@@ -58,11 +58,7 @@ constexpr void check_message() {
 template <class Message>
 constexpr void check_wire_message() {
   check_message<Message>();
-  constexpr auto has_owner_field = [](const Type& type) {
-    return std::any_of(type.fields.begin(), type.fields.end(),
-                       [](const Field& field) { return field.audience == Audience::owner; });
-  };
-  static_assert(!any_type(type_of<Message>, has_owner_field),
+  static_assert(!has_owner_fields(type_of<Message>),
                 "tickd: a message has no owner. Take owner_only out, and tell() the one player instead.");
 }
 

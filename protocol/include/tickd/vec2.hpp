@@ -42,7 +42,8 @@ struct Box {
     return {centre - Vec2{half_width, half_width}, centre + Vec2{half_width, half_width}};
   }
   constexpr bool contains(Vec2 point) const {
-    return point.x >= min.x && point.x <= max.x && point.y >= min.y && point.y <= max.y;
+    // Queries call this for points on either side at random, so it has no branch to mispredict.
+    return int{point.x >= min.x} + int{point.x <= max.x} + int{point.y >= min.y} + int{point.y <= max.y} == 4;
   }
 };
 

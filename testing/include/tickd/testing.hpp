@@ -8,6 +8,7 @@
 #pragma once
 
 #include <tickd/game.hpp>
+#include <tickd/losses.hpp>
 
 namespace tickd {
 
@@ -93,6 +94,7 @@ class TestRoom {
   /// Such as "game/wave".
   std::string_view scene() const;
   bool finished() const;
+  const Losses& losses() const;
   std::uint64_t state_hash() const;
   /// What game code has logged, each line as "tick 12, Skeleton 4311744513: text".
   std::vector<std::string> log() const;

@@ -2,6 +2,7 @@
 // builds the same from a schema, so one codec, one hash and one comparison serve both.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -108,6 +109,13 @@ constexpr bool any_type(const Type& type, const Predicate& matches) {
     if (any_type(*field.type, matches)) return true;
   }
   return false;
+}
+
+constexpr bool has_owner_fields(const Type& outer) {
+  return any_type(outer, [](const Type& type) {
+    return std::any_of(type.fields.begin(), type.fields.end(),
+                       [](const Field& field) { return field.audience == Audience::owner; });
+  });
 }
 
 }  // namespace tickd::detail

@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(coins LANGUAGES CXX)
+
+set(TICKD_GIT_URL "" CACHE STRING "Build tickd from this repository, instead of using an installed one")
+set(TICKD_GIT_TAG main CACHE STRING "The branch, tag or commit to build")
+if(TICKD_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(tickd GIT_REPOSITORY "${TICKD_GIT_URL}" GIT_TAG "${TICKD_GIT_TAG}")
+  FetchContent_MakeAvailable(tickd)
+elseif(NOT TARGET tickd::server)
+  find_package(tickd REQUIRED)
+endif()
+
+add_executable(coins main.cpp)
+target_link_libraries(coins PRIVATE tickd::server)
+
+find_package(GTest)
+if(GTest_FOUND)
+  add_executable(coins_test coins_test.cpp)
+  target_link_libraries(coins_test PRIVATE tickd::testing GTest::gtest_main)
+  enable_testing()
+  add_test(NAME coins_test COMMAND coins_test)
+endif()

@@ -1,0 +1,134 @@
+"""Seats, matchmaking, spectators, and what each client may see."""
+
+import random
+import resource
+
+import pytest
+
+from harness import (FULL, KICKED, NOT_FOUND, ROOM_FINISHED, ROOM_STATE, SANITIZED, UNAUTHORISED, apply, closing,
+                     of_type, until, wait_for)
+from tickd_client import Closed
+
+
+@pytest.mark.parametrize("joins", [100, 8])
+def test_simultaneous_joins_fill_the_seats_exactly(serve, joins):
+    server = serve("rooms.seats=8")
+    admitted, refusals = [], []
+    for client in [server.hello() for _ in range(joins)]:
+        try:
+            admitted.append(client.join())
+        except Closed as closed:
+            refusals.append(closed.code)
+    assert len(admitted) == 8 and refusals == [FULL] * (joins - 8)
+    assert until(admitted[0], lambda seen: len(of_type(seen, "Avatar")) == 8)[ROOM_STATE]["joins"] == 8
+
+
+def test_any_room_means_one_with_a_free_seat_the_same_options_and_no_lock(serve):
+    server = serve("rooms.count_max=4")
+    pair = {"seats": 2}
+    first, second, third = (server.join("", pair) for _ in range(3))
+    assert first.room == second.room != third.room
+    other = server.join("", {"seats": 2, "motes": 1})
+    assert other.room not in (first.room, third.room)
+    apply(third, "Order", {"deed": "lock"})
+    assert server.join("").room == other.room
+    assert server.join("", pair).room not in (first.room, third.room, other.room)
+    assert server.refusal("fifth") == (FULL, "the server has its limit of 4 rooms")
+
+
+def test_the_game_refuses_a_join_and_ends_a_match(serve):
+    server = serve("rooms.seats=1")
+    assert server.refusal(name="banned") == (KICKED, "you are banned")
+    client = server.join()
+    client.send("Order", {"deed": "finish"})
+    assert closing(client) == (ROOM_FINISHED, "the match is over")
+
+
+def test_spectating_is_a_permission_and_takes_no_seat(serve):
+    assert serve().refusal(spectate=True)[0] == UNAUTHORISED
+    server = serve("access.spectators=true", "rooms.seats=1", "rooms.spectators_max=1")
+    assert server.refusal(spectate=True)[0] == NOT_FOUND
+    apply(server.join(), "Hide", {"hidden": True, "secret": "mine"})
+    spectator = server.join(spectate=True)
+    [avatar] = of_type(spectator.view.entities(), "Avatar")
+    assert "secret" not in avatar and spectator.view.you == 0
+    assert server.refusal(spectate=True)[0] == FULL
+    spectator.send("Count", {"number": 1})
+    assert closing(spectator)[0] == UNAUTHORISED
+
+
+def test_stealth_and_owner_only_fields_are_in_no_byte(serve):
+    server = serve()
+    sneak, bold = server.join(name="the sneak"), server.join(name="the bold")
+    assert apply(sneak, "Hide", {"hidden": True, "secret": "first secret"})["secret"] == "first secret"
+    apply(bold, "Hide", {"hidden": False, "secret": "second secret"})
+    outsider = server.hello().join()
+    received = b"".join(outsider.next_frame()[1] for _ in range(5))
+    assert b"the bold" in received and b"the sneak" not in received and b" secret" not in received
+
+
+def test_deltas_equal_a_fresh_snapshot_at_every_update(serve):
+    """The checksum is taken from whole records, and a newcomer at the same place is sent those records."""
+    server = serve("replication.checksum_interval=1", "seed=5")
+    choose = random.Random(5)
+    steady = server.join(options={"motes": 400})
+    history = {}
+    for _ in range(15):
+        newcomer = server.join()
+        while steady.view.tick < newcomer.view.tick + 3 * choose.randrange(4):
+            history[steady.view.tick] = steady.view.entities()
+            steady.update()
+        history[steady.view.tick] = steady.view.entities()
+        assert of_type(history[newcomer.view.tick], "Mote") != []
+        assert ({mote["id"]: mote for mote in of_type(history[newcomer.view.tick], "Mote")}
+                == {mote["id"]: mote for mote in of_type(newcomer.view.entities(), "Mote")})
+        newcomer.leave()
+    assert steady.view.checksums_verified == len(history) and steady.view.resets == 1
+    assert any(entity_id >> 32 > 1 for seen in history.values() for entity_id in seen), "no id was reused"
+
+
+def test_an_overloaded_room_sits_out_while_the_others_tick(serve):
+    server = serve("workers=1")
+    heavy, light = server.join("heavy", {"tick_ms": 60}), server.join("light")
+    until(light, lambda _: light.view.tick >= 150)
+    sequence = heavy.send("Count", {"number": 1})
+    until(heavy, lambda _: heavy.view.last_input == sequence)
+    assert heavy.view.tick < 100, "the heavy room set the pace for both"
+
+
+def test_abandoned_rooms_give_everything_back(serve):
+    server = serve("rooms.empty_seconds=0.1", "session.resume_seconds=0.1", "log.stats_seconds=0.1",
+                   "session.silence_seconds=3")
+
+    def make_and_abandon(count):
+        for number in range(0, count, 5):
+            clients = [server.hello(f"room {number + stage}", {"motes": 20}) for stage in range(5)]
+            clients[0].sock.close()
+            clients[1].join().sock.close()
+            clients[2].join().update()  # and then says nothing more
+            clients[3].join().send("Order", {"deed": "fail"})
+            clients[4].join().leave()
+        wait_for(lambda: (stats := server.stats())["rooms"] == stats["connections"] == 0)
+        server.hang_up()
+        server.stats()
+        return server.descriptors(), server.memory_kb()
+
+    descriptors, memory_kb = make_and_abandon(20)
+    after = make_and_abandon(200)
+    assert after[0] == descriptors
+    assert SANITIZED or after[1] < memory_kb + 1000  # a sanitizer keeps freed memory, and checks for leaks itself
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers need descriptors of their own")
+def test_with_no_descriptors_left_play_goes_on_and_accepting_resumes(serve):
+    server = serve("log.stats_seconds=0.5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
+    player = server.join()
+    crowd = [server.connect() for _ in range(60)]
+    server.wait_for_log("cannot accept connections for now: Too many open files")
+    waiting = server.hello()
+    for number in range(1, 21):
+        assert apply(player, "Count", {"number": number})["counted"] == number
+    assert server.stats()["cores"] < 0.5 and server.log.count("cannot accept") == 1
+    for sock in crowd:
+        sock.close()
+    assert waiting.join().player == 2

@@ -1,0 +1,243 @@
+// libFuzzer targets for every decoder, on both ends. `--target=NAME` picks one, and `--seeds=DIR` writes its
+// starting corpus. A decoder may throw `Error`; anything else, or a broken round trip, is a finding.
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "client/conversation.hpp"
+#include "client/entity_reader.hpp"
+#include "config/levels/moving_ai.hpp"
+#include "config/room_options.hpp"
+#include "config/text_file.hpp"
+#include "protocol/codec/json_codec.hpp"
+#include "protocol/codec/random_value.hpp"
+#include "protocol/schema/compare.hpp"
+#include "protocol/text/json_text.hpp"
+#include "server/replication/replicator.hpp"
+#include "server/session/inbound.hpp"
+#include "sim/tick/pipeline.hpp"
+#include "tests/support/lab.hpp"
+
+namespace tickd {
+namespace {
+
+using Seeds = std::vector<std::string>;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+/// Runs a decoder, and returns whether it accepted the input.
+template <class Decoder>
+bool accepts(const Decoder& decoder) {
+  try {
+    decoder();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+const Blueprint& blueprint() {
+  static const Blueprint made(game<lab::Lab>("lab"), {});
+  return made;
+}
+
+std::string random_bytes(const Type& type, std::uint64_t seed) {
+  Random random(seed);
+  std::string bytes;
+  encode_random({&type}, random, bytes);
+  return bytes;
+}
+
+/// What a server reads. It must come to the same whether the bytes arrive together or in pieces.
+void fuzz_server(std::string_view data) {
+  const auto run = [&](std::size_t piece) {
+    std::string outcome;
+    Inbound inbound(blueprint().schema());
+    const bool accepted = accepts([&] {
+      for (std::size_t at = 0; at < data.size(); at += piece) {
+        inbound.feed(data.substr(at, piece));
+        for (Inbound::Request request = inbound.next(); request.index() != 0; request = inbound.next()) {
+          outcome += static_cast<char>(request.index());
+          if (const auto* hello = std::get_if<Hello>(&request)) parse_room_options(blueprint(), 8, hello->room_options);
+          if (const auto* input = std::get_if<Inbound::Input>(&request)) {
+            require(accepts([&] {
+              encode_message(*blueprint().schema().inputs[input->decoded.number].type, input->decoded.message.data(),
+                             outcome);
+            }));
+          }
+        }
+      }
+    });
+    return outcome + (accepted ? '+' : '-');
+  };
+  require(run(data.size()) == run(3));
+}
+
+Seeds server_seeds() {
+  Seeds seeds(3);
+  put_hello(seeds[0],
+            {.room = "r", .player_name = "ada", .token = "a.b.c", .room_options = R"({"seats":2,"motes":3})"});
+  for (const SchemaEntry& input : blueprint().schema().inputs) {
+    put_frame(seeds[0], FrameKind::input,
+              input_payload({1, 2, Id(1, 0, 1), id_of(*input.type), random_bytes(*input.type, 1)}));
+  }
+  put_ping(seeds[0], 99);
+  put_close(seeds[0], {CloseCode::left, "bye"});
+  put_hello(seeds[1], {.claims = {{Role::input, "Move", wire_hash<lab::v1::Move>},
+                                  {Role::event, "Moved", wire_hash<lab::v1::Moved>}}});
+  put_frame(seeds[1], FrameKind::input, input_payload({1, 0, {}, message_id<lab::Move>, "\x07"}));
+  Schema described;
+  described.inputs.push_back({&type_of<Card>});
+  put_hello(seeds[2], {.claims = {{Role::input, "Card", wire_hash<Card>}}});
+  put_frame(seeds[2], FrameKind::schema, schema_to_text(described));
+  return seeds;
+}
+
+/// What a client reads. Whatever it accepts must also be readable, typed and as JSON.
+void fuzz_client(std::string_view data) {
+  struct Reading final : Conversation::Listener {
+    void on_update(const View& view) override {
+      for (const ViewEntity& entity : view.entities()) {
+        if (entity.news == ViewEntity::News::none) continue;
+        entity_to_json(entity).dump();
+        lab::Mote mote;
+        if (entity.plan->type->name == "Mote") EntityBinding(*entity.plan, type_of<lab::Mote>).read(entity, &mote);
+      }
+    }
+    void on_event(const Type& type, std::string_view message) override {
+      Reader in(message);
+      decode_to_json({&type}, in).dump();
+    }
+    void on_view_lost(const View& /*view*/) override {}
+  };
+  static const auto known_schema = std::make_shared<const ViewSchema>(blueprint().schema());
+  SchemaCache cache = known_schema;
+  Reading reading;
+  Schema known;
+  known.entities.push_back({&type_of<lab::Mote>});
+  Conversation conversation({}, known, cache, reading);
+  std::string out;
+  conversation.open(out);
+  conversation.send(type_of<lab::Count>, "\x01", {}, 0, &out);
+  conversation.feed(data);
+  while (conversation.step(Moment(std::chrono::seconds(1)), out)) {
+  }
+}
+
+Seeds client_seeds() {
+  struct Recorder final : Subscriber {
+    bool takes_update() override { return true; }
+    void deliver(std::string_view state, bool /*whole*/) override { put_frame(stream, FrameKind::state, state); }
+    std::string stream;
+  } recorder;
+  recorder.player = PlayerId{1};
+  put_welcome(recorder.stream, {recorder.player, 60, 20, hash_schema(blueprint().schema()), "r", "token"});
+  put_pong(recorder.stream, {1, 2});
+  put_event(recorder.stream, {1, message_id<lab::Moved>, "\x05"});
+
+  TaskMaster tasks(1);
+  World world(blueprint(), {1, parse_room_options(blueprint(), 8, R"({"motes": 30})").game});
+  Pipeline pipeline(world, tasks);
+  Replicator replicator(world, tasks, {.checksum_interval = 7});
+  InputBatch join;
+  join.join(recorder.player, "ada");
+  for (int update = 0; update < 6; ++update) {
+    pipeline.run_tick(update == 0 ? join : InputBatch{});
+    replicator.begin(std::array<Subscriber*, 1>{&recorder});
+    require(!replicator.resume());
+  }
+  put_close(recorder.stream, {CloseCode::kicked, "bye"});
+  std::string with_schema;
+  put_frame(with_schema, FrameKind::schema_request, "");
+  put_frame(with_schema, FrameKind::schema, schema_to_text(blueprint().schema()));
+  return {recorder.stream, with_schema + recorder.stream};
+}
+
+/// A schema, which either end may be sent. A type whose hash differs must have a difference to show for it.
+void fuzz_schema(std::string_view data) {
+  Schema schema;
+  if (!accepts([&] { schema = schema_from_text(data); })) return;
+  Schema again;
+  if (accepts([&] { again = schema_from_text(schema_to_text(schema)); }))
+    require(hash_schema(again) == hash_schema(schema));
+  const SchemaEntry* ours = find_entry(blueprint().schema().inputs, "Everything");
+  for (const SchemaEntry& entry : schema.inputs) {
+    const bool same = detail::hash_type(*entry.type) == detail::hash_type(*ours->type);
+    if (entry.type->name == "Everything")
+      require(compare_type(blueprint().schema(), Role::input, *entry.type).empty() == same);
+  }
+  const ViewSchema plans(schema);
+  compare_schemas(schema, blueprint().schema());
+}
+
+Seeds schema_seeds() {
+  Schema small;
+  small.inputs.push_back({&type_of<Everything>});
+  return {schema_to_text(small), schema_to_text(blueprint().schema())};
+}
+
+/// One value as bytes or as JSON, or a level file.
+void fuzz_values(std::string_view data) {
+  const Shape shape{&type_of<Everything>};
+  std::string bytes(data);
+  if (data.starts_with('{')) {
+    bytes.clear();
+    if (!accepts([&] { encode_from_json(shape, parse_json(data), bytes); })) return;
+    require(accepts([&] { decode_message(*shape.type, bytes); }));
+  }
+  std::string again;
+  if (accepts([&] { encode_message(*shape.type, decode_message(*shape.type, bytes).data(), again); })) {
+    // An f32 cannot hold every count of steps, so the first trip may round. The second must not.
+    std::string twice;
+    encode_message(*shape.type, decode_message(*shape.type, again).data(), twice);
+    require(twice == again);
+  }
+  accepts([&] { parse_moving_ai(normalise_text(data)); });
+}
+
+Seeds value_seeds() {
+  Seeds seeds = {"type octile\r\nheight 2\nwidth 3\nmap\n.@.\nTGS\n"};
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    const std::string bytes = seeds.emplace_back(random_bytes(type_of<Everything>, seed));
+    Reader in(bytes);
+    seeds.push_back(decode_to_json({&type_of<Everything>}, in).dump());
+  }
+  return seeds;
+}
+
+struct Target {
+  std::string_view name;
+  void (*run)(std::string_view);
+  Seeds (*seeds)();
+};
+
+constexpr std::array<Target, 4> kTargets = {{{"server", fuzz_server, server_seeds},
+                                             {"client", fuzz_client, client_seeds},
+                                             {"schema", fuzz_schema, schema_seeds},
+                                             {"values", fuzz_values, value_seeds}}};
+const Target* chosen = nullptr;
+
+}  // namespace
+}  // namespace tickd
+
+extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
+  using namespace tickd;
+  for (const std::string_view argument : std::span(*argv, static_cast<std::size_t>(*argc))) {
+    const std::string value(argument.substr(argument.find('=') + 1));
+    for (const Target& target : kTargets) {
+      if (argument.starts_with("--target=") && value == target.name) chosen = &target;
+    }
+    if (!argument.starts_with("--seeds=") || chosen == nullptr) continue;
+    int number = 0;
+    for (const std::string& seed : chosen->seeds()) std::ofstream(value + "/seed-" + std::to_string(++number)) << seed;
+  }
+  require(chosen != nullptr);
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  tickd::chosen->run({data, size});
+  return 0;
+}

@@ -1,0 +1,85 @@
+// A correct game, unless MISTAKE picks a way to get it wrong.
+#include <tickd/game.hpp>
+
+enum class Mood { calm, angry };
+#if MISTAKE == 1
+TICKD_ENUM(Mood, calm)
+#else
+TICKD_ENUM(Mood, calm, angry)
+#endif
+
+struct Hit {
+  Mood mood{};
+  TICKD_FIELDS(Hit, mood)
+#if MISTAKE == 2
+  struct Old {
+    TICKD_FIELDS(Old)
+  };
+  using Older = tickd::Types<Old>;
+#endif
+};
+
+struct Heal {
+  TICKD_FIELDS(Heal)
+};
+
+// These two names have the same FNV-1a hash.
+struct costarring {
+  TICKD_FIELDS(costarring)
+};
+struct liquid {
+  TICKD_FIELDS(liquid)
+};
+
+struct Orc {
+  tickd::Vec2 position;
+#if MISTAKE == 3
+  std::optional<int> hp;
+  TICKD_FIELDS(Orc, position)
+#elif MISTAKE == 4
+  const char* name;
+  TICKD_FIELDS(Orc, position, name)
+#elif MISTAKE == 5
+  std::array<std::uint64_t, 600> memory;
+  TICKD_FIELDS(Orc, position, memory)
+#elif MISTAKE == 6
+  int hp;
+  TICKD_FIELDS(Orc, position, shown(hp, step(2)))
+#else
+  TICKD_FIELDS(Orc, position)
+#endif
+
+  void on(const Hit& /*hit*/, tickd::Apply& /*apply*/) {}
+
+  void update(tickd::Update& tick) {
+    for (auto other : tick.near<Orc>(position, 2)) {
+      tick.send(other.id, Hit{});
+#if MISTAKE == 7
+      tick.send(other.id, Heal{});
+#elif MISTAKE == 8
+      tick.edit<Orc>(other.id)->position = position;
+#elif MISTAKE == 9
+      other->position.x = 0;
+#endif
+    }
+  }
+
+#if MISTAKE == 10
+  bool visible_to(const tickd::Viewer& /*viewer*/) { return false; }
+#endif
+};
+
+struct Rules {
+  TICKD_FIELDS(Rules)
+  using Entities = tickd::Types<Orc>;
+  using Inputs = tickd::Types<Hit>;
+#if MISTAKE == 11
+  using Messages = tickd::Types<Heal>;
+#elif MISTAKE == 12
+  using Events = tickd::Types<costarring, liquid>;
+#elif MISTAKE == 13
+  void update(tickd::Update& /*tick*/) {}
+#endif
+};
+
+tickd::Game make() { return tickd::game<Rules>("mistakes"); }
