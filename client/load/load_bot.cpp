@@ -57,6 +57,8 @@ void LoadBot::pump(Moment now) {
   const std::uint64_t before = link_->bytes_received();
   link_->pump(now);
   joined_ = joined_ || link_->conversation().playing();
+  // A match that ends is no failure, and a player would look for the next.
+  if (!leaving_ && link_->finished() && link_->close_reason().code == CloseCode::room_finished) join_at_ = now;
   if (behaves()) shared_->totals.bytes += link_->bytes_received() - before;
 }
 
@@ -74,13 +76,15 @@ void LoadBot::on_update(const View& view) {
 void LoadBot::begin_measuring() { first_ = last_ = {}; }
 
 void LoadBot::leave(Moment now) {
+  leaving_ = true;
   join_at_ = Moment::max();
   if (link_) link_->leave(now);
 }
 
 const CloseReason* LoadBot::failure() const {
-  const bool failed = link_ && link_->status() == ClientStatus::closed && link_->close_reason().code != CloseCode::left;
-  return failed ? &link_->close_reason() : nullptr;
+  if (!link_ || link_->status() != ClientStatus::closed) return nullptr;
+  const CloseReason& reason = link_->close_reason();
+  return reason.code == CloseCode::left || reason.code == CloseCode::room_finished ? nullptr : &reason;
 }
 
 std::uint64_t LoadBot::checksums_verified() const {

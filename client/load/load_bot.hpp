@@ -69,6 +69,7 @@ class LoadBot final : public Conversation::Listener {
   Moment pumped_at_{};
   bool joined_ = false;
   bool stalled_ = false;
+  bool leaving_ = false;
   std::deque<std::pair<std::uint64_t, Moment>> sent_;
   Sighting first_;
   Sighting last_;

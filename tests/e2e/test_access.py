@@ -101,7 +101,8 @@ def test_tls_serves_clients_and_reloads_on_sighup(serve, tmp_path):
         return Client(trust.wrap_socket(server.connect(), server_hostname="127.0.0.1")).join()
 
     first = certify()
-    server = serve(f"access.tls_certificate_file={tmp_path}/cert.pem", f"access.tls_key_file={tmp_path}/key.pem")
+    server = serve(f"access.tls_certificate_file={tmp_path}/cert.pem", f"access.tls_key_file={tmp_path}/key.pem",
+                   program=TICKD)
     player = join(first)
     report = run_json("load", server.address, "--clients", 4, "--reconnecters", 1, "--fault-seconds", 0.2,
                       "--duration", 1, "--tls-ca", tmp_path / "cert.pem")
@@ -120,7 +121,7 @@ def test_tls_serves_clients_and_reloads_on_sighup(serve, tmp_path):
     server.process.send_signal(signal.SIGHUP)
     server.wait_for_log("kept the old certificate and keys: cannot use the certificate")
     join(second).leave()
-    assert apply(player, "Count", {"number": 1})["counted"] == 1
+    assert apply(player, "Move", {"heading": 7, "pace": 0})["heading"] == 7
 
 
 @pytest.mark.parametrize("limits, reason", [

@@ -1,5 +1,6 @@
 """The command line, as a user or a script meets it."""
 
+import contextlib
 import json
 import os
 import pty
@@ -117,11 +118,15 @@ def test_load_misbehaves_on_request_and_fails_its_thresholds(serve):
 
 def test_load_says_why_clients_failed_and_shows_progress_on_a_terminal(serve):
     terminal, other_end = pty.openpty()
-    command = [TICKD, "load", serve("rooms.seats=2").address, "--clients", "3", "--room", "r", "--duration", "0.6"]
+    server = serve("rooms.seats=2", program=TICKD)
+    command = [TICKD, "load", server.address, "--clients", "3", "--room", "r", "--duration", "0.6"]
     assert subprocess.run(command, stderr=other_end, stdout=subprocess.DEVNULL, timeout=120).returncode == 1
+    os.close(other_end)
     shown = b""
-    while b"failed: errors is 1, above 0" not in shown:
-        shown += os.read(terminal, 65536)
+    with contextlib.suppress(OSError):  # how a terminal reports its end
+        while data := os.read(terminal, 65536):
+            shown += data
+    assert b"failed: errors is 1, above 0" in shown
     assert b"2/3 clients" in shown and b"1 clients failed: the room 'r' has all 2 seats taken" in shown
 
 

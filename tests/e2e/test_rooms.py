@@ -101,13 +101,17 @@ def test_abandoned_rooms_give_everything_back(serve):
                    "session.silence_seconds=3")
 
     def make_and_abandon(count):
-        for number in range(0, count, 5):
-            clients = [server.hello(f"room {number + stage}", {"motes": 20}) for stage in range(5)]
-            clients[0].sock.close()
-            clients[1].join().sock.close()
-            clients[2].join().update()  # and then says nothing more
-            clients[3].join().send("Order", {"deed": "fail"})
-            clients[4].join().leave()
+        endings = [
+            lambda client: client.sock.close(),
+            lambda client: client.join().sock.close(),
+            lambda client: client.join().update(),  # and then says nothing more
+            lambda client: client.join().send("Order", {"deed": "fail"}),
+            lambda client: client.join().leave(),
+        ]
+        for first in range(0, count, 20):
+            clients = [server.hello(f"room {first + number}", {"motes": 20}) for number in range(20)]
+            for client, ending in zip(clients, endings * 4):
+                ending(client)
         wait_for(lambda: (stats := server.stats())["rooms"] == stats["connections"] == 0)
         server.hang_up()
         server.stats()

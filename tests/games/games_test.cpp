@@ -35,8 +35,8 @@ constexpr Tick kMatchTicks = 790;
 
 TEST(Determinism, AWholeArenaMatchHasOneHashAtAnyWorkerCount) {
   for (const std::size_t workers : {1U, 2U, 3U, 8U})
-    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "PIN_ARENA") << workers;
-  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "PIN_ARENA");
+    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "495254b1b165f5e6") << workers;
+  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "495254b1b165f5e6");
 }
 
 TEST(Determinism, AFlockHasOneHashAtAnyWorkerCount) {
