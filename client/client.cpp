@@ -35,7 +35,7 @@ class ClientState final : public Conversation::Listener {
   }
   ClientEntity wrap(const ViewEntity& entity) { return {*this, entity}; }
 
-  std::uint64_t send(const Type& type, std::string_view bytes, Id target) {
+  std::uint64_t send(const Type& type, std::string_view bytes, Id target) const {
     const Tick latest = view() != nullptr ? view()->tick() : 0;
     return link->send(type, bytes, target, latest - std::min(latest, display_delay));
   }
@@ -174,7 +174,16 @@ std::uint64_t Client::send_json(std::string_view type, const Json& fields, Id ta
   return state_->send(agreed, bytes, target);
 }
 
-bool Client::can_send() const { return !state_->link || state_->link->conversation().can_send(); }
+bool Client::can_send() const {
+  return status() != ClientStatus::closed &&
+         (state_->link ? state_->link->conversation().can_send() : !state_->options.spectate);
+}
+
+bool Client::keeping_up() const {
+  if (status() != ClientStatus::playing || !can_send()) return false;
+  const std::chrono::duration<double> answer_takes(2.0 / state_->welcome().state_rate);
+  return now() - state_->link->conversation().waiting_since().value_or(now()) <= round_trip() + answer_takes;
+}
 void Client::set_display_delay(Tick ticks) { state_->display_delay = ticks; }
 
 ClientStatus Client::status() const { return state_->link ? state_->link->status() : ClientStatus::connecting; }

@@ -25,7 +25,8 @@ Conversation::Conversation(Hello hello, Schema known, SchemaCache& cache, Listen
 
 void Conversation::open(std::string& out) {
   splitter_ = FrameSplitter(kServerFrameBytesMax);
-  playing_ = false;
+  playing_ = updated_ = false;
+  schema_frames_ = 0;
   ended_.reset();
   offered_ = *cache_;
   hello_.schema_hash = offered_ ? offered_->hash : 0;
@@ -68,6 +69,8 @@ Conversation::News Conversation::take(const Frame& frame, Moment now, std::strin
     if (playing != playing_)
       throw Error("a frame of kind " + std::to_string(static_cast<int>(frame.kind)) + " came out of turn");
   };
+  const bool about_schemas = frame.kind == FrameKind::schema_request || frame.kind == FrameKind::schema;
+  if (about_schemas && ++schema_frames_ > 2) throw Error("a handshake has one schema request and one schema at most");
   switch (frame.kind) {
     case FrameKind::schema_request:
       expect(false);
@@ -81,6 +84,7 @@ Conversation::News Conversation::take(const Frame& frame, Moment now, std::strin
     case FrameKind::state:
       expect(true);
       view_->apply(frame.payload);
+      updated_ = true;
       latest_tick_ = {view_->tick(), now};
       forget_through(view_->last_input());
       return {.update = true};
@@ -111,7 +115,7 @@ Conversation::News Conversation::take_welcome(std::string_view payload, std::str
   // rest take their numbers.
   const std::uint64_t forgotten = last_applied - std::min(last_applied, welcome.last_input_received);
   last_sent_ -= forgotten;
-  for (std::string& frame : unapplied_) {
+  for (auto& [frame, sent] : unapplied_) {
     InputFrame input = read_input(frame);
     input.sequence -= forgotten;
     frame = input_payload(input);
@@ -158,11 +162,12 @@ const Type& Conversation::input_type(std::string_view name) {
   throw Error("the game has no input " + quote(name) + suggest(name, names));
 }
 
-std::uint64_t Conversation::send(const Type& type, std::string_view message, Id target, Tick seen, std::string* out) {
+std::uint64_t Conversation::send(const Type& type, std::string_view message, Id target, Tick seen, Moment now,
+                                 std::string* out) {
   if (hello_.spectate) throw Error("a spectator cannot send inputs");
   if (!can_send()) throw Error(std::to_string(kInputsInFlightMax) + " inputs are still waiting to be applied");
-  unapplied_.push_back(input_payload({++last_sent_, seen, target, id_of(type), message}));
-  if (playing_ && out != nullptr) put_frame(*out, FrameKind::input, unapplied_.back());
+  unapplied_.push_back({input_payload({++last_sent_, seen, target, id_of(type), message}), now});
+  if (playing_ && out != nullptr) put_frame(*out, FrameKind::input, unapplied_.back().payload);
   return last_sent_;
 }
 

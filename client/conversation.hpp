@@ -39,13 +39,19 @@ class Conversation {
 
   /// The type to encode an input with: the client's own, or else the server's. Throws `Error` if there is none.
   const Type& input_type(std::string_view name);
-  bool can_send() const { return unapplied_.size() < kInputsInFlightMax; }
+  bool can_send() const { return !hello_.spectate && unapplied_.size() < kInputsInFlightMax; }
+  /// When the oldest input that is not yet applied was sent.
+  std::optional<Moment> waiting_since() const {
+    return unapplied_.empty() ? std::nullopt : std::optional(unapplied_.front().sent);
+  }
   /// Keeps the input until it is applied, and writes it to `out` if a connection is ready for it.
-  std::uint64_t send(const Type& type, std::string_view message, Id target, Tick seen, std::string* out);
+  std::uint64_t send(const Type& type, std::string_view message, Id target, Tick seen, Moment now, std::string* out);
   static void ping(Moment now, std::string& out);
 
   /// Whether this connection has been welcomed.
   bool playing() const { return playing_; }
+  /// Whether it has brought an update.
+  bool updated() const { return updated_; }
   /// Why this connection ended, if a frame said so or was bad.
   const std::optional<CloseReason>& ended() const { return ended_; }
   bool checksum_failed() const { return checksum_failed_; }
@@ -69,6 +75,11 @@ class Conversation {
     SchemaCache lost_schema{};
   };
 
+  struct Unapplied {
+    std::string payload;
+    Moment sent;
+  };
+
   News take(const Frame& frame, Moment now, std::string& out);
   News take_welcome(std::string_view payload, std::string& out);
   News take_event(std::string_view payload) const;
@@ -85,6 +96,8 @@ class Conversation {
 
   FrameSplitter splitter_{kServerFrameBytesMax};
   bool playing_ = false;
+  bool updated_ = false;
+  std::size_t schema_frames_ = 0;
   std::optional<CloseReason> ended_;
   bool checksum_failed_ = false;
   Welcome welcome_;
@@ -93,8 +106,8 @@ class Conversation {
   std::pair<Tick, Moment> latest_tick_{};
 
   std::uint64_t last_sent_ = 0;
-  /// The payloads of the last inputs, ending with `last_sent_`.
-  std::deque<std::string> unapplied_;
+  /// The last inputs, ending with `last_sent_`.
+  std::deque<Unapplied> unapplied_;
 };
 
 }  // namespace tickd

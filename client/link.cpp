@@ -28,7 +28,9 @@ Hello hello_for(const ClientOptions& options) {
 }
 
 bool may_resume_after(CloseCode code) {
-  return code == CloseCode::lost || code == CloseCode::timed_out || code == CloseCode::too_slow;
+  // A server is full for a resume only of connections, and the dead one that this replaces may be among them.
+  return code == CloseCode::lost || code == CloseCode::timed_out || code == CloseCode::too_slow ||
+         code == CloseCode::full;
 }
 
 }  // namespace
@@ -103,16 +105,19 @@ void Link::receive(Moment now) {
       next_ping_ = now;
     }
     if (status_ == ClientStatus::playing && !bytes.empty()) deadline_ = now + silence_max();
-    if (!stream_->read_was_full() || reads == kReadsPerPumpMax || status_ == ClientStatus::closed ||
-        conversation_.ended())
+    if (stream_->last_read_bytes() < Stream::kReadBytes || reads == kReadsPerPumpMax ||
+        status_ == ClientStatus::closed || conversation_.ended())
       return;
     bytes = stream_->read_now();
   }
 }
 
 void Link::lose(CloseReason reason, Moment now) {
+  // A hello that the kernel delivered late would take the seat from the connection that follows.
+  if (reason.code == CloseCode::timed_out) stream_->abandon();
   stream_.reset();
-  if (status_ == ClientStatus::playing) {
+  // A connection that was welcomed and then brought nothing does not count as having worked.
+  if (conversation_.updated() || (status_ == ClientStatus::playing && resumes_ == 0)) {
     // The server may take its whole silence limit to notice, and only then does the grace period start.
     give_up_ = now + silence_max() + std::chrono::milliseconds(conversation_.welcome().resume_ms_max);
     backoff_ = kBackoffMin;
@@ -128,8 +133,8 @@ void Link::lose(CloseReason reason, Moment now) {
 
 std::uint64_t Link::send(const Type& type, std::string_view message, Id target, Tick seen) {
   if (status_ == ClientStatus::closed) throw Error("the connection is closed: " + reason_.text);
-  const std::uint64_t sequence =
-      conversation_.send(type, message, target, seen, stream_ ? &stream_->outbox() : nullptr);
+  const std::uint64_t sequence = conversation_.send(type, message, target, seen, std::chrono::steady_clock::now(),
+                                                    stream_ ? &stream_->outbox() : nullptr);
   if (stream_) stream_->flush();
   return sequence;
 }

@@ -100,7 +100,7 @@ struct Stream::State {
   std::unique_ptr<TlsFilter> tls;
   bool open = false;
   bool reading = false;
-  bool read_was_full = false;
+  std::size_t last_read_bytes = 0;
   bool tls_failed = false;
   std::size_t received_bytes = 0;
   std::string ended;
@@ -154,14 +154,14 @@ void Stream::read() {
 std::string_view Stream::take() {
   State& state = *state_;
   const std::string_view bytes(state.received.data(), std::exchange(state.received_bytes, 0));
-  state.read_was_full = bytes.size() == kReadBytes;
+  state.last_read_bytes = bytes.size();
   if (!state.tls || bytes.empty()) return bytes;
   state.decrypted.clear();
   state.with_tls([&] { state.tls->decrypt(bytes, state.decrypted, state.encrypted); });
   return state.decrypted;
 }
 
-bool Stream::read_was_full() const { return state_->read_was_full; }
+std::size_t Stream::last_read_bytes() const { return state_->last_read_bytes; }
 
 std::string_view Stream::read_now() {
   State& state = *state_;
@@ -193,6 +193,11 @@ std::size_t Stream::backlog_bytes() const { return state_->outbox.size() + state
 void Stream::end_writing() {
   std::error_code ignored;
   state_->socket.shutdown(tcp::socket::shutdown_send, ignored);
+}
+
+void Stream::abandon() {
+  std::error_code ignored;
+  state_->socket.set_option(tcp::socket::linger(true, 0), ignored);
 }
 
 const std::string& Stream::ended() const { return state_->ended; }

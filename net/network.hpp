@@ -51,8 +51,8 @@ class Stream {
   void read();
   /// What that read brought, valid until the next call.
   std::string_view take();
-  /// Whether that read filled its buffer, so that more is likely to be waiting.
-  bool read_was_full() const;
+  /// How many bytes that read took from the socket, those of TLS included.
+  std::size_t last_read_bytes() const;
   /// As `take`, for a read that is made at once.
   std::string_view read_now();
 
@@ -63,6 +63,8 @@ class Stream {
   std::size_t backlog_bytes() const;
   /// Tells the peer that nothing more will come, and goes on reading.
   void end_writing();
+  /// Makes the kernel forget what it has not delivered when this stream goes, rather than keep trying.
+  void abandon();
 
   /// Why nothing more can be read, or empty.
   const std::string& ended() const;

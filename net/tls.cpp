@@ -13,6 +13,9 @@
 namespace tickd {
 namespace {
 
+/// Key updates count too. Each is a few bytes to send, and costly to follow.
+constexpr std::size_t kHandshakeMessagesMax = 200;
+
 std::string last_error() {
   const unsigned long code = ERR_get_error();
   ERR_clear_error();
@@ -67,6 +70,11 @@ TlsFilter::TlsFilter(const TlsContext& context, const std::string& host)
     : ssl_(SSL_new(context.context_.get()), SSL_free) {
   need(ssl_ ? 1 : 0, "cannot start TLS");
   SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  SSL_set_msg_callback_arg(ssl_.get(), &handshake_messages_);
+  SSL_set_msg_callback(ssl_.get(), [](int written, int /*version*/, int content, const void* /*bytes*/,
+                                      std::size_t /*size*/, SSL* /*ssl*/, void* count) {
+    if (written == 0 && content == SSL3_RT_HANDSHAKE) ++*static_cast<std::size_t*>(count);
+  });
   if (host.empty()) {
     SSL_set_accept_state(ssl_.get());
     return;
@@ -100,6 +108,7 @@ void TlsFilter::decrypt(std::string_view received, std::string& plain, std::stri
     if (size > 0) plain.append(block.data(), static_cast<std::size_t>(size));
     check(size, wire);
   }
+  if (handshake_messages_ > kHandshakeMessagesMax) throw Error("TLS failed: the other end keeps changing keys");
   // After the peer's goodbye OpenSSL reads no further, so anything more would only pile up.
   if ((static_cast<unsigned>(SSL_get_shutdown(ssl_.get())) & static_cast<unsigned>(SSL_RECEIVED_SHUTDOWN)) != 0) {
     BIO_reset(SSL_get_rbio(ssl_.get()));

@@ -28,6 +28,8 @@ class TlsFilter {
  public:
   /// A client gives the host that the certificate must name; a server gives none.
   TlsFilter(const TlsContext& context, const std::string& host);
+  TlsFilter(const TlsFilter&) = delete;
+  TlsFilter& operator=(const TlsFilter&) = delete;
 
   /// Appends what `received` holds to `plain`, and any reply that TLS itself needs to `wire`.
   void decrypt(std::string_view received, std::string& plain, std::string& wire);
@@ -38,6 +40,7 @@ class TlsFilter {
   void check(int result, std::string& wire);
 
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
+  std::size_t handshake_messages_ = 0;
 };
 
 }  // namespace tickd

@@ -6,7 +6,7 @@ namespace tickd {
 namespace {
 
 double random_float(const Options& options, Random& random) {
-  const double reach = options.step != 0 ? options.step * static_cast<double>(kStepsMax / 2) : 1e30;
+  const double reach = options.step != 0 ? options.step * static_cast<double>(kStepsMax) / 2 : 1e30;
   const double min = std::clamp(options.ranged ? options.min : -1, -reach, reach);
   const double max = std::clamp(options.ranged ? options.max : 1, -reach, reach);
   return min + (max - min) * random.unit();

@@ -12,7 +12,7 @@ namespace tickd {
 inline constexpr std::size_t kNameBytesMax = 64;
 inline constexpr std::size_t kTypesPerRoleMax = Id::kTypeMax + 1;
 inline constexpr std::size_t kTypeDepthMax = 16;
-/// The values in the largest instance of a type. Empty structs take no bytes, so bytes alone do not bound the work.
+/// The values in the largest instance of a type. It bounds the memory that one value can take as JSON.
 inline constexpr std::size_t kTypeValuesMax = std::size_t{1} << 17U;
 
 struct SchemaEntry {

@@ -11,48 +11,58 @@
 namespace tickd {
 namespace {
 
+/// Not `Json`, whose ordered objects copy all that they hold as they grow. A hostile schema could make that slow.
+using Tree = nlohmann::json;
+
+constexpr std::size_t kKeysMax = 32;
 constexpr std::size_t kPartsMax = 256;
 constexpr std::size_t kBoundMax = 65535;
 
-const Json& member(const Json& object, const char* key) {
+const Tree& member(const Tree& object, const char* key) {
   if (!object.is_object()) throw Error("expected an object, got " + describe_json(object));
   if (!object.contains(key)) throw Error(quote(key) + " is missing");
   return object[key];
 }
 
-const Json& list(const Json& object, const char* key, std::size_t size_max) {
-  const Json& items = member(object, key);
+const Tree& list(const Tree& object, const char* key, std::size_t size_max) {
+  const Tree& items = member(object, key);
   if (!items.is_array() || items.size() > size_max) {
     throw Error(quote(key) + " must be a list of at most " + std::to_string(size_max));
   }
   return items;
 }
 
-double number(const Json& value) {
+double number(const Tree& value) {
   if (!value.is_number()) throw Error("expected a number, got " + describe_json(value));
   return value.get<double>();
 }
 
-Kind read_kind(const Json& json) {
-  const Json& name = member(json, "kind");
+Kind read_kind(const Tree& json) {
+  const Tree& name = member(json, "kind");
   for (std::size_t kind = 0; kind < detail::kKindNames.size(); ++kind) {
     if (name == detail::kKindNames[kind]) return static_cast<Kind>(kind);
   }
   throw Error("unknown kind " + describe_json(name));
 }
 
-Options read_options(const Json& json, Kind kind) {
+Options read_options(const Tree& json, Kind kind) {
   Options options;
   if (json.contains("step")) {
     options.step = number(json["step"]);
     if (options.step <= 0) throw Error("'step' must be positive");
   }
   if (json.contains("range")) {
-    const Json& bounds = list(json, "range", 2);
+    const Tree& bounds = list(json, "range", 2);
     if (bounds.size() != 2 || number(bounds[0]) > number(bounds[1])) throw Error("'range' must be [min, max]");
     options = range(number(bounds[0]), number(bounds[1])).within(options);
   }
   return options.applied_to(kind);
+}
+
+bool takes_bytes(const Type& type) {
+  return type.kind != Kind::structure || std::any_of(type.fields.begin(), type.fields.end(), [](const Field& field) {
+           return field.audience == Audience::everyone && takes_bytes(*field.type);
+         });
 }
 
 std::size_t count_values(const Type& type) {
@@ -70,7 +80,7 @@ std::size_t count_values(const Type& type) {
 /// Builds types, and owns what they point to.
 class TypeStore {
  public:
-  std::string_view name(const Json& json) {
+  std::string_view name(const Tree& json) {
     if (json.is_string()) {
       const auto& text = json.get_ref<const std::string&>();
       const bool plain = text == printable(text) && text.find('.') == std::string::npos;
@@ -79,7 +89,7 @@ class TypeStore {
     throw Error(describe_json(json) + " is not a name: 1 to " + std::to_string(kNameBytesMax) + " bytes, with no dot");
   }
 
-  const Type& top_level(const Json& entry) {
+  const Type& top_level(const Tree& entry) {
     const Type& type = *read(member(entry, "type"), 1).type;
     if (type.kind != Kind::structure) throw Error("the type must be a struct");
     count_values(type);
@@ -87,7 +97,7 @@ class TypeStore {
   }
 
  private:
-  Field read(const Json& json, std::size_t depth) {
+  Field read(const Tree& json, std::size_t depth) {
     if (depth > kTypeDepthMax) throw Error("types nest more than " + std::to_string(kTypeDepthMax) + " deep");
     Type type{read_kind(json)};
     if (type.kind == Kind::structure || type.kind == Kind::enumeration) type.name = name(member(json, "name"));
@@ -97,13 +107,16 @@ class TypeStore {
       type.bound = static_cast<std::size_t>(bound);
     }
     if (parts_key(type.kind) != nullptr) type.fields = fields_.emplace_back(read_parts(json, type.kind, depth));
+    // Otherwise a few bytes could ask for a great deal of decoding.
+    if (type.bound != 0 && !type.fields.empty() && !takes_bytes(*type.fields[0].type))
+      throw Error("the items have no field that everyone is sent");
     return {.type = &types_.emplace_back(type), .options = read_options(json, type.kind)};
   }
 
-  std::vector<Field> read_parts(const Json& json, Kind kind, std::size_t depth) {
+  std::vector<Field> read_parts(const Tree& json, Kind kind, std::size_t depth) {
     if (has_one_item(kind)) return {read(member(json, parts_key(kind)), depth + 1)};
     std::vector<Field> parts;
-    for (const Json& part : list(json, parts_key(kind), kPartsMax)) {
+    for (const Tree& part : list(json, parts_key(kind), kPartsMax)) {
       if (kind == Kind::enumeration) {
         parts.push_back({name(part)});
       } else if (kind == Kind::variant) {
@@ -126,11 +139,11 @@ class TypeStore {
   std::deque<Type> types_;
 };
 
-void read_entry(const Json& json, TypeStore& store, std::vector<SchemaEntry>& entries) {
+void read_entry(const Tree& json, TypeStore& store, std::vector<SchemaEntry>& entries) {
   SchemaEntry entry{&store.top_level(json)};
   if (find_entry(entries, entry.type->name) != nullptr) throw Error(quote(entry.type->name) + " is listed twice");
   if (json.contains("older")) {
-    for (const Json& old : list(json, "older", kPartsMax)) entry.older.push_back({&store.top_level(old)});
+    for (const Tree& old : list(json, "older", kPartsMax)) entry.older.push_back({&store.top_level(old)});
   }
   entries.push_back(std::move(entry));
 }
@@ -138,7 +151,8 @@ void read_entry(const Json& json, TypeStore& store, std::vector<SchemaEntry>& en
 }  // namespace
 
 Schema schema_from_text(std::string_view text) {
-  const Json json = parse_json(text);
+  check_json(text, kKeysMax);
+  const Tree json = Tree::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   if (member(json, "format") != kSchemaFormat) {
     throw Error("the schema has format " + describe_json(json["format"]) + ", and this build reads format " +
                 std::to_string(kSchemaFormat));
@@ -149,7 +163,7 @@ Schema schema_from_text(std::string_view text) {
   if (!member(json, "game").is_string()) throw Error("'game' must be text");
   schema.game = json["game"].get<std::string>();
   for (const Role role : kRoles) {
-    const Json& entries = list(json, entries_key(role), kTypesPerRoleMax);
+    const Tree& entries = list(json, entries_key(role), kTypesPerRoleMax);
     in_field(entries_key(role), [&] {
       for (std::size_t i = 0; i < entries.size(); ++i)
         in_item(i, [&] { read_entry(entries[i], *store, schema.of(role)); });

@@ -12,6 +12,8 @@ namespace {
 /// A first pass that refuses what the parser would accept in silence, before any tree is built.
 class Checker final : public nlohmann::json_sax<Json> {
  public:
+  explicit Checker(std::size_t keys_max) : keys_max_(keys_max) {}
+
   bool null() override { return true; }
   bool boolean(bool /*value*/) override { return true; }
   bool number_integer(number_integer_t /*value*/) override { return true; }
@@ -28,8 +30,7 @@ class Checker final : public nlohmann::json_sax<Json> {
     Level& level = levels_.back();
     level.key = key;
     if (!level.seen.insert(key).second) throw Error(quote(path()) + " is given twice");
-    if (level.seen.size() > kJsonKeysMax)
-      throw Error("an object has more than " + std::to_string(kJsonKeysMax) + " keys");
+    if (level.seen.size() > keys_max_) throw Error("an object has more than " + std::to_string(keys_max_) + " keys");
     return true;
   }
 
@@ -61,16 +62,21 @@ class Checker final : public nlohmann::json_sax<Json> {
     return join(keys, ".");
   }
 
+  std::size_t keys_max_;
   std::vector<Level> levels_;
 };
 
 }  // namespace
 
-Json parse_json(std::string_view text) {
+void check_json(std::string_view text, std::size_t keys_max) {
   // The parser takes a NUL for the end, and would ignore whatever follows.
   if (text.find('\0') != std::string_view::npos) throw Error("the text holds a NUL byte");
-  Checker checker;
+  Checker checker(keys_max);
   Json::sax_parse(text, &checker, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+}
+
+Json parse_json(std::string_view text) {
+  check_json(text, kJsonKeysMax);
   return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
 

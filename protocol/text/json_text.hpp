@@ -13,6 +13,8 @@ inline constexpr std::size_t kJsonKeysMax = 4096;
 /// Parses JSON, allowing comments. Throws `Error` for bad syntax (with line and column), for a key that appears
 /// twice, and past the limits above.
 Json parse_json(std::string_view text);
+/// Only the checks of `parse_json`.
+void check_json(std::string_view text, std::size_t keys_max);
 
 /// A value as an error should show it.
 std::string describe_json(const Json& value);

@@ -7,7 +7,8 @@
 
 namespace tickd {
 
-Access::Access(const AccessSettings& settings) : settings_(&settings), keys_(load_keys()) {}
+Access::Access(const AccessSettings& settings)
+    : settings_(&settings), keys_(load_keys()), connections_(settings, "connections") {}
 
 Access::Keys Access::load_keys() const {
   Keys keys;
@@ -34,20 +35,11 @@ void Access::reload() {
   }
 }
 
-void Access::admit(const Peer& peer) {
-  if (connections_ >= settings_->connections_max)
+AddressQuota::Share Access::admit(const Peer& peer) {
+  if (connections_.total() >= settings_->connections_max) {
     throw Refusal(CloseCode::full, "the server has no space for another connection");
-  std::size_t& from_network = connections_by_network_[peer.network];
-  if (from_network >= settings_->connections_per_address_max && (!peer.loopback || settings_->limit_loopback)) {
-    throw Refusal(CloseCode::full, "there are too many connections from this address");
   }
-  ++from_network;
-  ++connections_;
-}
-
-void Access::release(const Peer& peer) {
-  --connections_;
-  if (--connections_by_network_[peer.network] == 0) connections_by_network_.erase(peer.network);
+  return connections_.take(peer);
 }
 
 void Access::authorise(Hello& hello) const {

@@ -1,10 +1,8 @@
 // Who may connect, and who may join what.
 #pragma once
 
-#include <unordered_map>
-
-#include "net/network.hpp"
 #include "protocol/wire/frames.hpp"
+#include "server/access/address_quota.hpp"
 #include "server/access/join_tokens.hpp"
 
 namespace tickd {
@@ -20,9 +18,8 @@ class Access {
   /// Null without TLS.
   const TlsContext* tls() const { return keys_.tls ? &*keys_.tls : nullptr; }
 
-  /// Counts a connection until `release`. Throws `Refusal`, and does not count it, if it is one too many.
-  void admit(const Peer& peer);
-  void release(const Peer& peer);
+  /// Throws `Refusal` if the connection is one too many.
+  AddressQuota::Share admit(const Peer& peer);
 
   /// Applies the token's claims to a new player's or spectator's hello. Throws `Refusal`.
   void authorise(Hello& hello) const;
@@ -36,8 +33,7 @@ class Access {
 
   const AccessSettings* settings_;
   Keys keys_;
-  std::size_t connections_ = 0;
-  std::unordered_map<std::string, std::size_t> connections_by_network_;
+  AddressQuota connections_;
 };
 
 }  // namespace tickd

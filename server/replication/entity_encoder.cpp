@@ -6,6 +6,8 @@ EntityEncoder::EntityEncoder(const World& world, std::size_t type, Audience audi
     : world_(&world),
       pool_(&world.pool(type)),
       plan_(*pool_->definition().type, audience),
+      guards_its_past_(!plan_.moving.empty() &&
+                       (audience == Audience::owner || pool_->definition().visible_to != nullptr)),
       baseline_offset_(sizeof(Track) + plan_.moving.size() * sizeof(Motion)),
       wanted_(pool_->capacity(), sizeof(bool)),
       record_wanted_(pool_->capacity(), sizeof(bool)),
@@ -62,9 +64,16 @@ void EntityEncoder::encode_one(Id id, std::uint32_t update, bool with_hash, Piec
     detail::as<std::uint32_t>(hashes_[id.index()]) = detail::fnv32(std::string_view(pieces).substr(track.record_start));
 }
 
-void EntityEncoder::put_record(std::uint32_t index, std::string& out) const {
-  const auto& track = detail::as<Track>(tracks_[index]);
-  out.append(*track.pieces, track.record_start, track.record_size);
+void EntityEncoder::put_record(std::uint32_t index, bool at_rest, std::string& out) const {
+  auto& track = detail::as<Track>(tracks_[index]);
+  if (!at_rest) {
+    out.append(*track.pieces, track.record_start, track.record_size);
+    return;
+  }
+  const auto* moving = static_cast<const Motion*>(advance(&track, sizeof track));
+  std::vector<Motion> still(moving, moving + plan_.moving.size());
+  for (Motion& motion : still) motion.velocity = 0;
+  tickd::put_record(out, plan_, pool_->id_at(index), {still.data(), advance(&track, baseline_offset_)});
 }
 
 }  // namespace tickd

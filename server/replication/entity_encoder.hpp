@@ -33,8 +33,17 @@ class EntityEncoder {
     const Track& track = detail::as<Track>(tracks_[index]);
     changes.changed().put_bits(track.pieces->data() + change.bits, track.long_change_bits);
   }
-  void put_record(std::uint32_t index, std::string& out) const;
-  std::uint32_t record_hash(std::uint32_t index) const { return detail::as<std::uint32_t>(hashes_[index]); }
+
+  /// A record's velocity tells where the entity was an update ago, when it may have been hidden from this client.
+  /// So such an entity first enters `at_rest`, and enters again with its velocity in the next update.
+  bool guards_its_past() const { return guards_its_past_; }
+  void put_record(std::uint32_t index, bool at_rest, std::string& out) const;
+  std::uint32_t record_hash(std::uint32_t index, bool at_rest) const {
+    if (!at_rest) return detail::as<std::uint32_t>(hashes_[index]);
+    std::string record;
+    put_record(index, true, record);
+    return detail::fnv32(record);
+  }
 
  private:
   /// No bits if the entity did as predicted. If there are too many, `bits` is their place in the pieces.
@@ -63,6 +72,7 @@ class EntityEncoder {
   const World* world_;
   const Pool* pool_;
   RecordPlan plan_;
+  bool guards_its_past_;
   std::size_t baseline_offset_;
   ZeroedArray wanted_;
   ZeroedArray record_wanted_;

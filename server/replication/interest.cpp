@@ -5,10 +5,8 @@
 namespace tickd {
 namespace {
 
-void push(FoundStack& stack, Found found) {
-  if (stack.size == stack.items.size()) stack.items.resize(2 * stack.size + 16);
-  stack.items[stack.size++] = found;
-}
+/// About where sorting a pool starts to cost less than it saves.
+constexpr std::size_t kEntitiesSortedPerViewer = 40;
 
 }  // namespace
 
@@ -23,8 +21,18 @@ Box view_of(const World& world, PlayerId player) {
 Interest::Interest(const World& world, std::size_t entities_max) : world_(&world), entities_max_(entities_max) {
   for (const EntityDefinition& entity : world.blueprint().game().entities) {
     const std::span<const Field> fields = entity.type->fields;
-    shown_.push_back(std::any_of(fields.begin(), fields.end(),
-                                 [](const Field& field) { return field.audience != Audience::server; }));
+    types_.emplace_back().shown = std::any_of(fields.begin(), fields.end(),
+                                              [](const Field& field) { return field.audience != Audience::server; });
+  }
+}
+
+void Interest::prepare(std::size_t viewers) {
+  const GridShape& grid = world_->blueprint().grid();
+  for (std::size_t type = 1; type < types_.size(); ++type) {
+    const Pool& pool = world_->pool(type);
+    types_[type].sorted = types_[type].shown && !seen_everywhere(pool) && pool.size() != 0 &&
+                          pool.slots().size() + cell_count(grid) / 4 <= viewers * kEntitiesSortedPerViewer;
+    if (types_[type].sorted) types_[type].places.build(pool, grid);
   }
 }
 
@@ -37,13 +45,15 @@ void Interest::collect(PlayerId player, FoundStack& out) const {
   const PlayerState* state = world_->players().find(player);
   const Area view{view_of(*world_, player)};
   out.size = 0;
-  push(out, {Context::kRoomId, world_->pool(0).live(Context::kRoomId)});
+  out.push({Context::kRoomId, world_->pool(0).live(Context::kRoomId)});
   for (std::size_t type = 1; type < world_->type_count(); ++type) {
     const Pool& pool = world_->pool(type);
-    if (!shown_[type] || pool.size() == 0) continue;
+    if (!types_[type].shown || pool.size() == 0) continue;
     const std::size_t first = out.size;
     if (state == nullptr || seen_everywhere(pool)) {
       pool.collect_all(Reading::live, {}, out);
+    } else if (types_[type].sorted) {
+      types_[type].places.collect(view.box, out);
     } else {
       pool.collect(view, Reading::live, {}, out);
     }
@@ -53,8 +63,8 @@ void Interest::collect(PlayerId player, FoundStack& out) const {
     // A player always sees what they own.
     for (const Id id : state->owned) {
       const Pool& pool = world_->pool_of(id);
-      if (shown_[id.type()] && !seen_everywhere(pool) && !view.contains(pool.position(pool.live(id))))
-        push(out, {id, pool.live(id)});
+      if (types_[id.type()].shown && !seen_everywhere(pool) && !view.contains(pool.position(pool.live(id))))
+        out.push({id, pool.live(id)});
     }
   }
   if (out.size > entities_max_ + 1) keep_nearest(player, out);

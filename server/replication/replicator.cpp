@@ -6,7 +6,15 @@ namespace {
 /// A write to a socket takes some microseconds, and waking a thread some tens.
 constexpr std::size_t kSubscribersPerJob = 32;
 constexpr std::uint32_t kRowsPerStrip = 4;
+/// A mark that is no generation.
+constexpr std::uint32_t kSeenLastTime = UINT32_MAX;
 constexpr std::uint32_t kPlanMax = 2 * Id::kTypeMax + 1;
+
+void prefetch(const void* start, std::size_t bytes) {
+  constexpr std::size_t kLineBytes = 64;
+  constexpr std::size_t kBytesMax = 1024;
+  for (std::size_t at = 0; at < std::min(bytes, kBytesMax); at += kLineBytes) __builtin_prefetch(advance(start, at));
+}
 
 }  // namespace
 
@@ -32,6 +40,7 @@ void Replicator::begin(std::span<Subscriber* const> subscribers) {
     subscribers_.emplace_back(grid.row(centre.y) / kRowsPerStrip * grid.columns + grid.column(centre.x), subscriber);
   }
   std::sort(subscribers_.begin(), subscribers_.end());
+  interest_.prepare(subscribers.size());
   ++update_;
   job_count_ = jobs_for(subscribers.size(), kSubscribersPerJob);
   while (jobs_.size() < job_count_) jobs_.push_back(std::make_unique<Job>());
@@ -55,7 +64,13 @@ void Replicator::run_job(int stage, std::size_t job_number) {
   const std::size_t first = subscribers_.size() * job_number / job_count_;
   const auto share =
       std::span(subscribers_).subspan(first, subscribers_.size() * (job_number + 1) / job_count_ - first);
-  for (const auto& [place, subscriber] : share) stage == kLook ? look(*subscriber, job) : send(*subscriber, job);
+  for (std::size_t i = 0; i < share.size(); ++i) {
+    // Each client's memory is cold, so it is fetched while those before it are served.
+    if (i + 2 < share.size()) prefetch(share[i + 2].second, sizeof(Subscriber));
+    if (i + 1 < share.size())
+      prefetch(share[i + 1].second->held_.data(), share[i + 1].second->held_.size() * sizeof(Held));
+    stage == kLook ? look(*share[i].second, job) : send(*share[i].second, job);
+  }
   if (stage == kLook) return;
   for (const auto& [place, subscriber] : share) subscriber->write_out();
 }
@@ -83,11 +98,12 @@ void Replicator::look(Subscriber& subscriber, Job& job) {
   for (std::uint32_t position = 0; position < held.size(); ++position) {
     const Held entry = held[position];
     std::uint32_t& mark = job.marks[entry.plan][entry.index];
-    if (mark == entry.generation) {
+    if (mark == entry.generation && entry.provisional == 0) {
       mark = 0;
       held[staying++] = entry;
       encoders_[entry.plan]->want(entry.index);
     } else {
+      if (mark == entry.generation) mark = kSeenLastTime;
       subscriber.leaving_.push_back(position);
     }
   }
@@ -95,8 +111,10 @@ void Replicator::look(Subscriber& subscriber, Job& job) {
   for (std::size_t i = 0; held.size() < visible.size(); ++i) {
     const Id id = visible[i].id;
     const std::uint32_t plan = plan_for(id, subscriber.player);
-    if (std::exchange(job.marks[plan][id.index()], 0) == 0) continue;
-    held.push_back({id.index(), id.generation() & Id::kGenerationMax, plan & kPlanMax});
+    const std::uint32_t mark = std::exchange(job.marks[plan][id.index()], 0);
+    if (mark == 0) continue;
+    const bool provisional = mark != kSeenLastTime && encoders_[plan]->guards_its_past();
+    held.push_back({id.index(), id.generation() & Id::kGenerationMax, provisional ? 1U : 0U, plan & kPlanMax});
     encoders_[plan]->want_record(id.index());
   }
   subscriber.entering_ = held.size() - staying;
@@ -112,13 +130,16 @@ void Replicator::send(Subscriber& subscriber, Job& job) const {
   if (head.reset || world_->flow().path() != subscriber.scene_) head.scene = subscriber.scene_ = world_->flow().path();
   if (with_checksum()) {
     std::uint32_t checksum = detail::kFnv32Basis;
-    for (const Held entry : held) checksum = fold_checksum(checksum, encoders_[entry.plan]->record_hash(entry.index));
+    for (const Held entry : held) {
+      checksum = fold_checksum(checksum, encoders_[entry.plan]->record_hash(entry.index, entry.provisional != 0));
+    }
     head.checksum = checksum;
   }
 
   job.payload.clear();
   put_state_head(job.payload, head, subscriber.leaving_, subscriber.entering_);
-  for (const Held entry : held.last(subscriber.entering_)) encoders_[entry.plan]->put_record(entry.index, job.payload);
+  for (const Held entry : held.last(subscriber.entering_))
+    encoders_[entry.plan]->put_record(entry.index, entry.provisional != 0, job.payload);
   ChangeList changes(job.payload);
   for (const Held entry : held.first(held.size() - subscriber.entering_))
     encoders_[entry.plan]->put_change(entry.index, changes);

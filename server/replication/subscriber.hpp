@@ -28,7 +28,9 @@ class Subscriber {
   /// An entity as this client holds it.
   struct Held {
     std::uint32_t index;
-    std::uint32_t generation : 22;
+    std::uint32_t generation : 21;
+    /// It came with no velocity, and so must enter again. See `EntityEncoder::guards_its_past`.
+    std::uint32_t provisional : 1;
     /// Twice its type, plus one if the client gets its owner's fields.
     std::uint32_t plan : 10;
   };

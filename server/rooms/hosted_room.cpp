@@ -22,14 +22,15 @@ HostedRoom::HostedRoom(const RoomCommon& common, std::string name, RoomOptions o
       replicator_(world_, *common.tasks, common.settings->replication),
       events_(world_) {}
 
-void HostedRoom::join(Session& session, std::string_view player_name) {
+void HostedRoom::join(Session& session, AddressQuota::Share share) {
   std::string token = secret_bytes(kResumeTokenBytes);
   const PlayerId player{++players_joined_};
   Seat& seat = seats_[player];
   seat.resume_digest = digest_of(token);
+  seat.share = std::move(share);
   seat.session = &session;
   admit(session, player, std::move(token));
-  batch_.join(player, player_name);
+  batch_.join(player, session.hello.player_name);
 }
 
 void HostedRoom::resume(Session& session, PlayerId player, std::string resume_token) {
@@ -87,7 +88,8 @@ void HostedRoom::collect_inputs() {
   for (auto entry = seats_.begin(); entry != seats_.end();) {
     auto& [player, seat] = *entry;
     // Inputs wait for the tick after the join, when there is an avatar to take them.
-    if (std::exchange(seat.joined, true) && !seat.inputs.empty()) seat.inputs.release(player, batch_);
+    if (std::exchange(seat.joined, true) && !seat.inputs.empty())
+      seat.inputs.release(player, world_.pool(0).definition(), batch_);
     if (seat.leaving && seat.inputs.empty()) {
       batch_.leave(player);
       entry = seats_.erase(entry);

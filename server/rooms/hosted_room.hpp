@@ -35,7 +35,7 @@ class HostedRoom {
   bool has_free_seat() const { return seats_.size() < options_.seats; }
 
   // These take effect in the next tick. The session is welcomed after it, unless the game refuses.
-  void join(Session& session, std::string_view player_name);
+  void join(Session& session, AddressQuota::Share share);
   void resume(Session& session, PlayerId player, std::string resume_token);
   void watch(Session& session);
   /// Parts a session from the room. A player's seat is held if `may_return`.
@@ -46,11 +46,14 @@ class HostedRoom {
   /// The shortest of the last few ticks, so that one hiccup does not count as load.
   Duration tick_cost() const { return *std::min_element(recent_costs_.begin(), recent_costs_.end()); }
 
+  /// Held against the address that made the room.
+  AddressQuota::Share maker;
   /// When an empty room is removed.
   TimerHandle expiry;
   /// As last logged.
   Losses reported_losses;
   std::uint64_t ticks_skipped = 0;
+  std::uint32_t skipped_in_a_row = 0;
 
  private:
   enum class Stage : std::uint8_t { inputs, simulating, replicating };

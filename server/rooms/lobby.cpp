@@ -31,24 +31,24 @@ HostedRoom* Lobby::find_room(const std::string& name) const {
 void Lobby::place(Session& session) {
   if (!session.hello.resume_token.empty()) return resume(session);
   if (session.hello.spectate) return watch(session);
-  HostedRoom& room = room_for(session.hello);
+  AddressQuota::Share share = seat_quota_.take(session.peer());
+  HostedRoom& room = room_for(session);
   if (!room.has_free_seat())
     throw Refusal(CloseCode::full,
                   fmt::format("the room {} has all {} seats taken", quote(room.name()), room.options().seats));
-  room.join(session, session.hello.player_name);
+  room.join(session, std::move(share));
   timers_.cancel(std::exchange(room.expiry, {}));
   log::limited(LogLevel::debug, "{} joins room {} as player {}", session.peer().address.text(), quote(room.name()),
                static_cast<std::uint32_t>(session.player));
 }
 
-HostedRoom& Lobby::room_for(const Hello& hello) {
+HostedRoom& Lobby::room_for(const Session& session) {
+  const Hello& hello = session.hello;
+  if (HostedRoom* named = find_room(hello.room)) return *named;
   const std::uint32_t seats = common_.settings->rooms.seats;
   RoomOptions options =
       parse_room_options(*common_.blueprint, seats != 0 ? seats : common_.blueprint->seats(), hello.room_options);
-  if (!hello.room.empty()) {
-    HostedRoom* named = find_room(hello.room);
-    return named != nullptr ? *named : make_room(hello.room, std::move(options));
-  }
+  if (!hello.room.empty()) return make_room(hello.room, std::move(options), session.peer());
   for (const auto& room : rooms_) {
     if (room->has_free_seat() && !room->world().locked() &&
         (hello.room_options.empty() || room->options().same_as(options)))
@@ -56,33 +56,39 @@ HostedRoom& Lobby::room_for(const Hello& hello) {
   }
   std::string name;
   while (name.empty() || find_room(name) != nullptr) name = "room-" + std::to_string(++rooms_named_);
-  return make_room(std::move(name), std::move(options));
+  return make_room(std::move(name), std::move(options), session.peer());
 }
 
-HostedRoom& Lobby::make_room(std::string name, RoomOptions options) {
+HostedRoom& Lobby::make_room(std::string name, RoomOptions options, const Peer& maker) {
   const Settings& settings = *common_.settings;
   if (rooms_.size() >= settings.rooms.count_max)
     throw Refusal(CloseCode::full, fmt::format("the server has its limit of {} rooms", rooms_.size()));
+  AddressQuota::Share share = room_quota_.take(maker);
   const std::uint64_t seed = settings.seed ? *settings.seed : secret_number();
   HostedRoom& room =
       *rooms_.emplace_back(std::make_unique<HostedRoom>(common_, std::move(name), std::move(options), seed));
+  room.maker = std::move(share);
   by_name_[room.name()] = &room;
   log::limited(LogLevel::info, "room {} opens with {} seats", quote(room.name()), room.options().seats);
   return room;
 }
 
-void Lobby::resume(Session& session) {
-  if (HostedRoom* room = find_room(session.hello.room)) {
-    const SecretDigest digest = digest_of(session.hello.resume_token);
-    for (auto& [player, seat] : room->seats()) {
-      if (seat.resume_digest != digest || seat.leaving) continue;
-      if (seat.session != nullptr) close(*seat.session, {CloseCode::replaced, "another connection resumed this seat"});
-      if (seat.leaving) break;
-      timers_.cancel(std::exchange(seat.grace, {}));
-      return room->resume(session, player, session.hello.resume_token);
+std::pair<HostedRoom*, PlayerId> Lobby::held_seat(const Hello& hello) const {
+  if (HostedRoom* room = find_room(hello.room)) {
+    const SecretDigest digest = digest_of(hello.resume_token);
+    for (const auto& [player, seat] : room->seats()) {
+      if (seat.resume_digest == digest && !seat.leaving) return {room, player};
     }
   }
   throw Refusal(CloseCode::not_found, "the seat is no longer held");
+}
+
+void Lobby::resume(Session& session) {
+  const auto [room, player] = held_seat(session.hello);
+  Seat& seat = room->seats().at(player);
+  if (seat.session != nullptr) close(*seat.session, {CloseCode::replaced, "another connection resumed this seat"});
+  timers_.cancel(std::exchange(seat.grace, {}));
+  room->resume(session, player, session.hello.resume_token);
 }
 
 void Lobby::watch(Session& session) {
@@ -123,9 +129,11 @@ void Lobby::tick(bool catching_up) {
   const auto slow = [&](const auto& room) { return room->tick_cost() > half_tick; };
   const bool spare_others = catching_up && !std::all_of(rooms_.begin(), rooms_.end(), slow);
   for (const auto& room : rooms_) {
-    if (spare_others && slow(room)) {
+    // If the server never catches up, it still gets a turn now and then.
+    if (spare_others && slow(room) && room->skipped_in_a_row++ <= common_.settings->clock.catch_up_ticks_max) {
       ++room->ticks_skipped;
     } else {
+      room->skipped_in_a_row = 0;
       ticking_.emplace_back(room.get(), room->start_tick());
     }
   }

@@ -8,10 +8,13 @@ namespace tickd {
 
 class Lobby {
  public:
-  explicit Lobby(const RoomCommon& common) : common_(common) {}
+  explicit Lobby(const RoomCommon& common)
+      : common_(common), seat_quota_(common.settings->access, "seats"), room_quota_(common.settings->access, "rooms") {}
 
   /// Seats a session as its hello asks. Throws `Refusal`.
   void place(Session& session);
+  /// The seat that a resuming client asks for. Throws `Refusal`.
+  std::pair<HostedRoom*, PlayerId> held_seat(const Hello& hello) const;
   /// Closes a session, seated or not, and holds its seat if the reason is one that a player can come back from.
   void close(Session& session, const CloseReason& reason);
 
@@ -25,8 +28,8 @@ class Lobby {
 
  private:
   HostedRoom* find_room(const std::string& name) const;
-  HostedRoom& room_for(const Hello& hello);
-  HostedRoom& make_room(std::string name, RoomOptions options);
+  HostedRoom& room_for(const Session& session);
+  HostedRoom& make_room(std::string name, RoomOptions options, const Peer& maker);
   void resume(Session& session);
   void watch(Session& session);
   void settle(HostedRoom& room, const Future& tick);
@@ -34,6 +37,9 @@ class Lobby {
   TimerHandle after(double seconds, std::function<void()> closure);
 
   RoomCommon common_;
+  /// Seats and rooms outlast a connection, so the limit on connections alone would not bound them.
+  AddressQuota seat_quota_;
+  AddressQuota room_quota_;
   /// Oldest first, which is the order that they are filled in.
   std::vector<std::unique_ptr<HostedRoom>> rooms_;
   std::map<std::string, HostedRoom*> by_name_;

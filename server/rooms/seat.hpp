@@ -1,5 +1,8 @@
 #pragma once
 
+#include <tickd/detail/definition.hpp>
+
+#include "server/access/address_quota.hpp"
 #include "server/access/secrets.hpp"
 #include "server/session/inbound.hpp"
 #include "sim/tasks/timer_queue.hpp"
@@ -21,8 +24,9 @@ class InputQueue {
   /// Throws `Refusal` if it is out of sequence, or one too many.
   void push(const Inbound::Input& input, std::size_t bytes);
   /// Moves one tick's worth to the batch, in order. It stops before a second input of one type for one target,
-  /// so a client that sends faster than the tick gains nothing by it.
-  void release(PlayerId player, InputBatch& batch);
+  /// so a client that sends faster than the tick gains nothing by it. It also stops after one that `rules` might
+  /// take, since they hear theirs after the entities do.
+  void release(PlayerId player, const detail::EntityDefinition& rules, InputBatch& batch);
 
  private:
   struct Waiting {
@@ -48,6 +52,7 @@ struct Seat {
   bool joined = false;
   /// The player has gone for good, and the seat goes once their inputs have been applied.
   bool leaving = false;
+  AddressQuota::Share share;
   TimerHandle grace;
   InputQueue inputs;
 };

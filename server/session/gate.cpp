@@ -33,10 +33,13 @@ void Gate::receive() {
   reactor_->poll();
   for (Session* session : ready_) serve(*session);
   ready_.clear();
-  const Duration deadline = clock_->now() + Duration(std::chrono::seconds(1)) / tick_rate / kHandshakeShare;
-  for (bool first = true; !greeting_.empty() && (first || clock_->now() < deadline); first = false) {
+  // A handshake that overruns is paid for by those of the next ticks.
+  const Duration share = Duration(std::chrono::seconds(1)) / tick_rate / kHandshakeShare;
+  for (handshake_credit_ = std::min(handshake_credit_ + share, share);
+       !greeting_.empty() && handshake_credit_.count() > 0; greeting_.pop_front()) {
+    const Duration began = clock_->now();
     serve(*greeting_.front());
-    greeting_.pop_front();
+    handshake_credit_ -= std::min(clock_->now() - began, share * tick_rate);
   }
 }
 
@@ -48,8 +51,7 @@ void Gate::accept() {
       auto session = std::make_unique<Session>(common_, std::move(accepted->stream), std::move(accepted->peer));
       if (access_.tls() != nullptr) session->stream().use_tls(*access_.tls());
       try {
-        access_.admit(session->peer());
-        session->counted_in_limits = true;
+        session->share = access_.admit(session->peer());
       } catch (const Refusal& refusal) {
         lobby_->close(*session, refusal.reason());
         if (refused_lingering_ == kRefusedLingeringMax) continue;
@@ -102,7 +104,7 @@ bool Gate::act(Session& session, Inbound::Request request) {
     put_pong(session.stream().outbox(), {ping->stamp, session.room() != nullptr ? session.room()->world().tick() : 0});
   } else if (auto* hello = std::get_if<Hello>(&request)) {
     // A resume token stands in for the join token, which may have expired since.
-    if (hello->resume_token.empty()) access_.authorise(*hello);
+    hello->resume_token.empty() ? access_.authorise(*hello) : static_cast<void>(lobby_->held_seat(*hello));
     session.hello = std::move(*hello);
   } else if (std::holds_alternative<Inbound::NeedsSchema>(request)) {
     put_frame(session.stream().outbox(), FrameKind::schema_request, "");
@@ -135,7 +137,7 @@ void Gate::sweep() {
       ++next_to_sweep_;
       continue;
     }
-    session.counted_in_limits ? access_.release(session.peer()) : static_cast<void>(--refused_lingering_);
+    if (!session.share) --refused_lingering_;
     std::swap(sessions_[next_to_sweep_], sessions_.back());
     sessions_.pop_back();
   }

@@ -43,6 +43,7 @@ class Gate {
   std::vector<Session*> ready_;
   /// Those that have something to read and are still in their handshake, which waits if the tick is short of time.
   std::deque<Session*> greeting_;
+  Duration handshake_credit_{};
   std::size_t next_to_sweep_ = 0;
   std::size_t refused_lingering_ = 0;
   double next_accept_warning_ = 0;

@@ -24,14 +24,14 @@ Session::Session(const SessionCommon& common, Stream stream, Peer peer)
       bytes_allowed_(common.settings->session.bytes_per_second_max,
                      common.settings->session.bytes_per_second_max * kBurstSeconds),
       messages_allowed_(common.settings->session.messages_per_second_max,
-                        common.settings->session.messages_per_second_max * kBurstSeconds),
+                        common.settings->session.messages_per_second_max * kBurstSeconds + kInputsInFlightMax),
       stage_since_(common.now_seconds),
       last_heard_(common.now_seconds),
       backlog_allowed_bytes_(kBacklogSlackBytes) {}
 
 void Session::receive() {
   const std::string_view bytes = stream_.take();
-  if (!bytes_allowed_.take(static_cast<double>(bytes.size()), common_->now_seconds)) {
+  if (!bytes_allowed_.take(static_cast<double>(stream_.last_read_bytes()), common_->now_seconds)) {
     throw Refusal(CloseCode::too_fast,
                   fmt::format("more than {} bytes a second", common_->settings->session.bytes_per_second_max));
   }

@@ -4,6 +4,7 @@
 
 #include "config/settings.hpp"
 #include "net/network.hpp"
+#include "server/access/address_quota.hpp"
 #include "server/replication/subscriber.hpp"
 #include "server/session/inbound.hpp"
 #include "server/session/token_bucket.hpp"
@@ -59,7 +60,8 @@ class Session final : public Subscriber {
   Hello hello;
   /// Whether it is in the list of those with something to read.
   bool ready = false;
-  bool counted_in_limits = false;
+  /// Null if it was one too many, and is here only to be told so.
+  AddressQuota::Share share;
 
  private:
   bool takes_update() override;

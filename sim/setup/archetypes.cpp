@@ -40,6 +40,7 @@ void Archetypes::load(const Document& document) {
     const Json json = parse_json(document.text);
     expect_object(json);
     std::vector<std::string> known;
+    known.reserve(groups_.size());
     for (const Group& group : groups_) known.push_back(group.name);
     for (auto entry = json.begin(); entry != json.end(); ++entry) {
       const auto name = std::find(known.begin(), known.end(), entry.key());

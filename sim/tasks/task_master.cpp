@@ -26,6 +26,11 @@ void TaskMaster::initialise(std::size_t workers) {
   if (workers < 1 || workers > kWorkersMax) throw std::invalid_argument("a TaskMaster has 1 to 1024 workers");
   if (!threads_.empty()) throw std::logic_error("the TaskMaster is already running");
   workers_ = workers;
+  // How many tasks overlap depends on timing. Spares keep a rare overlap from allocating in a steady tick.
+  while (nodes_.size() < 4 * workers) {
+    TaskNode& spare = nodes_.emplace_back();
+    spare.next = std::exchange(free_, &spare);
+  }
   for (std::size_t i = 1; i < workers; ++i) threads_.emplace_back([this] { work(); });
 }
 

@@ -117,6 +117,8 @@ void Lane::sync_edits() {
 void Lane::close_edits() {
   edits_synced_ = 0;
   sync_edits();
+  // Waking moves an entity in memory, so it waits until no pointer to it is left.
+  for (const Id id : edited_) world_->wake(id);
   edited_.clear();
   edits_synced_ = 0;
 }

@@ -25,7 +25,7 @@ class alignas(64) Lane {
   /// `deliveries` is ordered by target.
   void deliver(std::span<const Delivery> deliveries);
   void update(const Pool& pool, std::size_t first_row, std::size_t count);
-  /// Runs serial game code on behalf of `self`, then files what it moved in the grid.
+  /// Runs serial game code on behalf of `self`, then settles what it edited and despawned.
   template <class Code>
   void in_room(Id self, const Delivery* delivery, const Code& code) {
     Room room(*this);
@@ -34,6 +34,7 @@ class alignas(64) Lane {
     reading_ = Reading::live;
     guard(room, [&] { code(room); });
     close_edits();
+    world_->remove_dead();
   }
   /// Whether the target has cancelled, earlier in this Apply, the timer that this delivery came from.
   bool cancelled(const Delivery& delivery) const;

@@ -98,19 +98,25 @@ void Pipeline::close_lanes() {
 
 void Pipeline::apply_serially() {
   room_lane_.begin(Lane::Phase::apply);
-  for (const Delivery& delivery : frame_.for_room) deliver_to_room(delivery);
-  world_->remove_dead();
+  for (const Delivery& delivery : frame_.for_room) {
+    deliver_to_room(delivery);
+    remove_kicked(delivery.type == detail::kJoined ? delivery.sender : PlayerId::none);
+  }
 
   for (const Action& action : frame_.actions.actions()) {
     if (action.kind != Action::Kind::spawn) continue;
+    if (action.player != PlayerId::none && world_->find_player(action.player) == nullptr) continue;
     // It was asked for in the last tick, so it updates in this one.
     if (const Id id = world_->spawn(action.type, frame_.actions.payload(action), action.player))
       world_->pool_of(id).wake(id);
   }
-  room_lane_.in_room(Context::kRoomId, nullptr, [&](Room& room) { world_->flow().advance(room); });
-  remove_kicked(PlayerId::none);
+  world_->flow().advance(world_->tick(), [this](const detail::FlowStep& step, std::uint32_t waited) {
+    bool done = false;
+    room_lane_.in_room(Context::kRoomId, nullptr, [&](Room& room) { done = step(room, waited); });
+    remove_kicked(PlayerId::none);
+    return done;
+  });
   room_lane_.hand_over();
-  world_->remove_dead();
   world_->wake_due(room_lane_.found());
 }
 
@@ -128,7 +134,6 @@ void Pipeline::deliver_to_room(const Delivery& delivery) {
                        [&](Room& room) { handler(rules.live(Context::kRoomId), delivery.message, room); });
   }
   if (from_player && delivery.type == detail::kLeft) world_->remove_player(delivery.sender);
-  remove_kicked(joins ? delivery.sender : PlayerId::none);
 }
 
 void Pipeline::remove_kicked(PlayerId joining) {
@@ -163,7 +168,6 @@ void Pipeline::simulate_serially() {
 void Pipeline::end_tick() {
   remove_kicked(PlayerId::none);
   room_lane_.hand_over();
-  world_->remove_dead();
   world_->wake_newborn();
   world_->events().sort();
   world_->losses().events += world_->events().truncate(world_->blueprint().sim().events_per_tick_max);

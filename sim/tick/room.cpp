@@ -20,7 +20,6 @@ void Room::despawn(Id entity) { lane_->world().despawn(entity); }
 void* Room::open(const Type& type, Id entity) {
   World& world = lane_->world();
   if (world.find(type, entity, Reading::live) == nullptr) return nullptr;
-  world.wake(entity);
   lane_->note_edit(entity);
   return world.pool_of(entity).live(entity);
 }

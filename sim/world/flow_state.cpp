@@ -39,11 +39,12 @@ void FlowState::finish() {
   name_path();
 }
 
-void FlowState::advance(Room& room) {
+void FlowState::advance(Tick now, const std::function<bool(const detail::FlowStep&, std::uint32_t waited)>& run) {
   for (std::size_t steps_run = 0; !frames_.empty() && !finished_; ++steps_run) {
-    if (steps_run == kStepsPerTickMax) throw Error("the flow loops through '" + path_ + "' and never waits");
+    if (steps_run == kStepsPerTickMax)
+      throw Error("tick " + std::to_string(now) + ": the flow loops through '" + path_ + "' and never waits");
     const std::size_t depth = frames_.size() - 1;
-    if (frames_[depth].since == 0) frames_[depth].since = room.now();
+    if (frames_[depth].since == 0) frames_[depth].since = now;
     const Frame frame = frames_[depth];
     const auto& steps = program_->scenes[frame.scene];
     if (!steps || frame.step >= steps->size()) {
@@ -51,8 +52,8 @@ void FlowState::advance(Room& room) {
       finish();
       continue;
     }
-    const auto waited = static_cast<std::uint32_t>(std::min<Tick>(room.now() - frame.since, UINT32_MAX - 1));
-    const bool done = (*steps)[frame.step](room, waited);
+    const auto waited = static_cast<std::uint32_t>(std::min<Tick>(now - frame.since, UINT32_MAX - 1));
+    const bool done = run((*steps)[frame.step], waited);
     // The step may have left its own flow, or called another.
     if (depth >= frames_.size() || frames_[depth].serial != frame.serial) continue;
     if (done) {

@@ -41,8 +41,8 @@ class FlowState {
 
   void enter(std::uint32_t scene, bool nested);
   void finish();
-  /// Runs steps until one waits.
-  void advance(Room& room);
+  /// Hands steps to `run` until one waits.
+  void advance(Tick now, const std::function<bool(const detail::FlowStep&, std::uint32_t waited)>& run);
 
  private:
   void name_path();

@@ -7,12 +7,6 @@ namespace {
 
 using State = Slot::State;
 
-/// Makes room for `more` results, and returns where the next goes.
-Found* make_room(FoundStack& stack, std::size_t more) {
-  if (stack.items.size() < stack.size + more) stack.items.resize(2 * (stack.size + more) + 256);
-  return stack.items.data() + stack.size;
-}
-
 }  // namespace
 
 Pool::Pool(const EntityDefinition& definition, std::uint32_t type, std::uint32_t capacity, const GridShape& shape)
@@ -155,7 +149,7 @@ void Pool::collect_with(const Area& area, bool with_awake, Id except, FoundStack
     for (std::uint32_t cell = row * shape_.columns + first_column; cell <= row * shape_.columns + last_column; ++cell) {
       const std::span<const Id> awake = with_awake ? awake_grid_.at(cell) : std::span<const Id>();
       const std::span<const Id> asleep = with_sleepers ? asleep_grid_.at(cell) : std::span<const Id>();
-      Found* next = make_room(out, awake.size() + asleep.size());
+      Found* next = out.room_for(awake.size() + asleep.size());
       out.size += awake.size() + asleep.size();
       auto sleeper = asleep.begin();
       for (const Id id : awake) {
@@ -189,7 +183,7 @@ void Pool::collect(const Area& area, Reading reading, Id except, FoundStack& out
 }
 
 void Pool::collect_all(Reading reading, Id except, FoundStack& out) const {
-  make_room(out, size());
+  out.room_for(size());
   for (std::uint32_t index = 0; index < slots_.size(); ++index) {
     const Id id = id_at(index);
     if (alive(id) && id != except) out.items[out.size++] = {id, reading == Reading::live ? live(id) : frozen(id)};

@@ -85,6 +85,7 @@ void World::remove_player(PlayerId player) {
   const std::vector<Id>& owned = players_.find(player)->owned;
   while (!owned.empty()) despawn(owned.back());
   players_.remove(player);
+  remove_dead();
 }
 
 void World::give(Id id, PlayerId player) {

@@ -71,7 +71,7 @@ class World {
   const Players& players() const { return players_; }
   PlayerState* find_player(PlayerId player) { return players_.find(player); }
   void add_player(PlayerId player);
-  /// Despawns what the player owns.
+  /// Removes what the player owns too, so no game code may be running.
   void remove_player(PlayerId player);
   void give(Id id, PlayerId player);
   Vec2 view_centre(const PlayerState& player) const;

@@ -15,7 +15,7 @@ using namespace std::string_literals;
 
 class Layers : public testing::Test {
  protected:
-  ~Layers() override { std::remove(path.c_str()); }
+  void TearDown() override { std::remove(path.c_str()); }
 
   Configuration load(const std::string& file, std::vector<std::string> environment = {},
                      std::vector<std::string> flags = {}) {

@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness import FULL, UNAUTHORISED, apply, of_type, run, run_json, wait_for
+from harness import FULL, NOT_FOUND, TICKD, UNAUTHORISED, apply, of_type, run, run_json, wait_for
 from tickd_client import Client
 
 SECRET = b"a secret of well over thirty-two bytes"
@@ -57,6 +57,7 @@ def test_expired_altered_unsigned_and_wrong_room_tokens_are_refused(guarded):
         code, reason = guarded.refusal(token=bad)
         assert code == UNAUTHORISED and why in reason, (bad, reason)
     assert guarded.refusal(token=token(), spectate=True)[0] == UNAUTHORISED
+    assert guarded.refusal(resume_token=bytes(16), claims=[(1, "Move", 1)])[0] == NOT_FOUND
 
 
 def test_a_token_gives_the_room_the_name_and_spectating_and_reaches_no_log(guarded, tmp_path):
@@ -136,6 +137,21 @@ def test_connections_are_limited(serve, limits, reason):
     clients[0].leave()
     wait_for(lambda: server.stats()["connections"] == 1)
     assert server.join().player == 3
+
+
+def test_one_address_cannot_hoard_seats_or_rooms_by_hanging_up(serve):
+    def idle_server():
+        return serve("access.connections_per_address_max=2", "access.limit_loopback=true", "log.stats_seconds=0.1",
+                     "rooms.empty_seconds=600", "session.resume_seconds=600")
+    seats, rooms = idle_server(), idle_server()
+    for name in "ab":
+        dropped = seats.join()
+        dropped.sock.close()
+        rooms.join(name).leave()
+    wait_for(lambda: seats.stats()["connections"] == rooms.stats()["connections"] == 0)
+    assert seats.refusal() == (FULL, "there are too many seats from this address")
+    assert rooms.refusal("c") == (FULL, "there are too many rooms from this address")
+    assert seats.join(resume_token=dropped.resume_token).player == 2
 
 
 def test_loopback_is_exempt_from_the_limit_for_each_address(serve):

@@ -33,6 +33,7 @@ def test_any_room_means_one_with_a_free_seat_the_same_options_and_no_lock(serve)
     apply(third, "Order", {"deed": "lock"})
     assert server.join("").room == other.room
     assert server.join("", pair).room not in (first.room, third.room, other.room)
+    assert server.join(third.room, {"seats": "ignored, since the room exists"}).room == third.room
     assert server.refusal("fifth") == (FULL, "the server has its limit of 4 rooms")
 
 

@@ -69,6 +69,13 @@ def test_sending_faster_gains_nothing_and_loses_nothing(serve):
     assert client.view.tick - start >= 60
 
 
+def test_inputs_for_the_rules_and_for_the_avatar_keep_their_order(serve):
+    client = serve().join()
+    client.sock.sendall(client.input_frame("Order", {"deed": "count"}) + client.input_frame("Count", {"number": 2}))
+    avatar = until(client, lambda _: client.view.last_input == 2)[client.view.you]
+    assert (avatar["counted"], avatar["miscounted"]) == (2, 0)
+
+
 class FlakyNetwork(threading.Thread):
     """Forwards to a server, and cuts each connection part-way through the client's bytes."""
 
@@ -136,7 +143,8 @@ def test_a_peer_that_only_drains_and_one_that_never_says_hello_time_out(serve):
     server = serve("session.silence_seconds=0.5", "session.handshake_seconds=0.5")
     mute = server.connect()
     assert closing(server.hello().join()) == (TIMED_OUT, "the client sent nothing for 0.5 s")
-    assert mute.recv(100) == wire.frame(wire.CLOSE, bytes([TIMED_OUT]) + wire.text("the handshake took more than 0.5 s"))
+    reason = wire.text("the handshake took more than 0.5 s")
+    assert mute.recv(100) == wire.frame(wire.CLOSE, bytes([TIMED_OUT]) + reason)
 
 
 def test_the_librarys_heartbeat_keeps_an_idle_client_in(serve):

@@ -120,7 +120,7 @@ void fuzz_client(std::string_view data) {
   Conversation conversation({}, known, cache, reading);
   std::string out;
   conversation.open(out);
-  conversation.send(type_of<lab::Count>, "\x01", {}, 0, &out);
+  conversation.send(type_of<lab::Count>, "\x01", {}, 0, {}, &out);
   conversation.feed(data);
   while (conversation.step(Moment(std::chrono::seconds(1)), out)) {
   }

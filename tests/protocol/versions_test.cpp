@@ -112,7 +112,7 @@ TEST(Versions, WhatDoesNotReachTheWireAltersOnlyTheLayoutHash) {
 template <class From, class To>
 void convert(const From& from, To& to) {
   to.at.x = from.at.x;
-  if constexpr (requires { to.speed = 0, from.speed; }) to.speed = static_cast<decltype(to.speed)>(from.speed);
+  if constexpr (requires { to.speed + from.speed; }) to.speed = static_cast<decltype(to.speed)>(from.speed);
 }
 
 template <class Old>
@@ -210,11 +210,12 @@ TEST(Schema, RefusesATypeThatWouldTakeEndlessWork) {
   const auto array_of = [](const std::string& item) {
     return R"({"kind": "array", "bound": 65535, "item": )" + item + "}";
   };
-  const std::string text =
-      R"({"format": 1, "game": "g", "inputs": [], "events": [], "entities": [{"type": {"kind": "struct", )"
-      R"("name": "S", "fields": [{"name": "f", "type": )" +
-      array_of(array_of(empty)) + "}]}}]}";
-  EXPECT_EQ(error_of([&] { schema_from_text(text); }), "entities[0]: the type holds more than 131072 values");
+  const auto refusal = [](const std::string& field) {
+    const std::string type = R"({"kind": "struct", "name": "S", "fields": [{"name": "f", "type": )" + field + "}]}";
+    return error_of([&] { schema_from_text(R"({"format": 1, "game": "", "entities": [{"type": )" + type + "}]}"); });
+  };
+  EXPECT_EQ(refusal(array_of(array_of(R"({"kind": "u8"})"))), "entities[0]: the type holds more than 131072 values");
+  EXPECT_EQ(refusal(array_of(empty)), "entities[0].f: the items have no field that everyone is sent");
 }
 
 TEST(Schema, ACheckSaysWhatBreaks) {

@@ -171,6 +171,26 @@ TEST(Replication, WhatAPlayerMayNotSeeChangesNoByteThatTheyGet) {
   EXPECT_EQ(bytes_for_outsider(true), bytes_for_outsider(false));
 }
 
+TEST(Replication, AnEntityThatComesOutOfHidingDoesNotTellWhereItWas) {
+  const auto bytes_for_outsider = [](float hiding_place) {
+    Scene scene(game<lab::Lab>("lab"), {"replication.checksum_interval=1"}, 1);
+    const Watcher& outsider = scene.join();
+    const PlayerId sneak = scene.join().player;
+    scene.watch(PlayerId::none);
+    for (const float x : {hiding_place, hiding_place, 55.0F, 56.0F, 57.0F}) {
+      scene.pipeline.between_ticks([&](Room& room) {
+        lab::Avatar& avatar = *room.edit<lab::Avatar>(room.avatar(sneak));
+        avatar.position.x = x;
+        avatar.stealthy = x == hiding_place;
+      });
+      scene.replicate();
+    }
+    EXPECT_EQ(outsider.snapshot(), expected_for(scene.world, outsider.player));
+    return outsider.received;
+  };
+  EXPECT_EQ(bytes_for_outsider(40), bytes_for_outsider(45));
+}
+
 TEST(Replication, TheCapKeepsTheAvatarTheAlwaysVisibleAndTheNearest) {
   Scene scene(game<lab::Lab>("lab"), {"replication.entities_max=5"}, 1);
   const Watcher& watcher = scene.join();
@@ -193,6 +213,7 @@ TEST(Replication, AStillWorldCostsAFewBytesHoweverLarge) {
   scene.pipeline.between_ticks([](Room& room) {
     for (int i = 0; i < 1000; ++i) room.spawn(lab::Beacon{});
   });
+  scene.replicate();
   scene.replicate();
   watcher.received.clear();
   scene.replicate();

@@ -175,6 +175,21 @@ TEST_F(Clients, ReadEveryKindOfFieldTypedAndAsJson) {
   EXPECT_GE(client.server_tick(), client.tick());
 }
 
+TEST_F(Clients, SayWhenTheyCannotSendOrAreNotKeepingUp) {
+  Client& client = add_client("ada");
+  ASSERT_TRUE(joined(client));
+  EXPECT_TRUE(client.keeping_up());
+  std::uint64_t last = 0;
+  while (client.can_send()) last = client.send(lab::Count{static_cast<std::uint32_t>(last + 1)});
+  EXPECT_EQ(last, 1024U);
+  EXPECT_FALSE(client.keeping_up());
+  ASSERT_TRUE(applied(client, last));
+  EXPECT_TRUE(client.keeping_up());
+  client.on_update([&] { client.close(); });
+  EXPECT_EQ(refusal_of(client), "the player left");
+  EXPECT_FALSE(client.can_send());
+}
+
 TEST_F(Clients, CanMirrorTheViewFromCallbacksAlone) {
   Client& client = add_client("ada", R"({"motes": 100})");
   std::map<Id, Json> mirror;

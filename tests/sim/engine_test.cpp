@@ -92,7 +92,8 @@ struct Stage {
   using Events = Types<Cue>;
 
   static void on(const Joined& joined, Room& room) {
-    if (joined.name == "banned") room.kick(joined.player, "no");
+    if (joined.name == "usurper") room.kick(room.players()[0], "out");
+    if (joined.name == "banned" || joined.name == "usurper") room.kick(joined.player, "no");
     if (joined.name == "actor") room.spawn(Puppet{}, joined.player);
   }
   void on(const Left& /*left*/, Room& /*room*/) { ++leaves; }
@@ -302,6 +303,30 @@ TEST_F(Engine, ARefusedPlayerNeverLeavesAndAKickedOneDoes) {
   EXPECT_EQ(room.rules<Stage>().leaves, 1U);
   EXPECT_EQ(room.rules<Stage>().heard, 0U);
   EXPECT_TRUE(room.all<Puppet>().empty());
+}
+
+TEST_F(Engine, ARefusalStaysOneAfterAnotherKick) {
+  room.join("actor");
+  room.join("usurper");
+  EXPECT_EQ(room.rules<Stage>().leaves, 1U);
+}
+
+TEST_F(Engine, APlaceThatALeaverFreesServesAJoinInTheSameTick) {
+  restart({"capacity.Puppet=1"});
+  room.leave(room.join("actor"));
+  EXPECT_TRUE(room.avatar(room.join("actor")));
+}
+
+TEST_F(Engine, AQueryResultSeesAnEditWhetherOrNotTheEntitySlept) {
+  const Id sleeper = room.spawn(Puppet{.lazy = true});
+  room.step();
+  room.with([&](Room& world) {
+    const auto seen = world.find<Puppet>(sleeper);
+    world.edit<Puppet>(sleeper)->heard = 5;
+    EXPECT_EQ(seen->heard, 5U);
+  });
+  EXPECT_FALSE(room.asleep(sleeper));
+  EXPECT_EQ(puppet(sleeper).heard, 5U);
 }
 
 TEST_F(Engine, EventsKeepTheirOrderUpToTheLimit) {

@@ -86,7 +86,8 @@ TEST(TimerQueue, ClosuresMayScheduleAndCancelWhileTheyRun) {
   TimerHandle repeating;
   TimerHandle doomed;
   repeating = timers.schedule(1, 2, [&] {
-    if ((fired += 'r').size() > 3) timers.cancel(repeating);
+    fired += 'r';
+    if (fired.size() > 3) timers.cancel(repeating);
   });
   timers.schedule(2, 0, [&] {
     fired += 'a';

@@ -51,8 +51,8 @@ struct Hide {
   TICKD_FIELDS(Hide, hidden, secret)
 };
 
-enum class Deed : std::uint8_t { nothing, fail, finish, lock, overflow };
-TICKD_ENUM(Deed, nothing, fail, finish, lock, overflow)
+enum class Deed : std::uint8_t { count, fail, finish, lock, overflow };
+TICKD_ENUM(Deed, count, fail, finish, lock, overflow)
 
 struct Order {
   Deed deed{};
@@ -143,6 +143,7 @@ struct Lab {
   void on(const tickd::Left& /*left*/, tickd::Room& /*room*/) { ++leaves; }
 
   static void on(const Order& order, tickd::Room& room) {
+    if (order.deed == Deed::count) ++room.edit<Avatar>(room.avatar(room.sender()))->counted;
     if (order.deed == Deed::fail) throw std::runtime_error("ordered to fail");
     if (order.deed == Deed::finish) room.finish();
     if (order.deed == Deed::lock) room.lock(true);

@@ -6,7 +6,7 @@
 //   client.on<Sound>([](const Sound& sound) { ... });
 //   client.connect();
 //   while (client.poll()) {         // once a frame
-//     client.send(Move{...});
+//     if (client.keeping_up()) client.send(Move{...});
 //   }
 #pragma once
 
@@ -42,7 +42,7 @@ class ClientEntity {
  private:
   friend class ClientState;
   ClientEntity(ClientState& client, const ViewEntity& entity) : client_(&client), entity_(&entity) {}
-  bool read(const detail::Type& type, void* entity) const;
+  bool read(const detail::Type& wanted, void* entity) const;
 
   ClientState* client_;
   const ViewEntity* entity_;
@@ -113,8 +113,11 @@ class Client {
     return send_typed(detail::type_of<Input>, &input, target);
   }
   std::uint64_t send_json(std::string_view type, const Json& fields, Id target = {});
-  /// False while 1024 inputs wait to be applied.
+  /// False while 1024 inputs wait to be applied, for a spectator, and once closed.
   bool can_send() const;
+  /// Also false while reconnecting, or while an input is overdue. Send what repeats every frame, such as a stick's
+  /// position, only while this holds: the server applies one a tick, so any more would queue and lag for good.
+  bool keeping_up() const;
   /// How far behind the latest update the player's screen is, for lag compensation.
   void set_display_delay(Tick ticks);
 

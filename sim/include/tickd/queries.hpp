@@ -1,4 +1,4 @@
-// Looking at other entities. A query leaves out the entity that asks, and its order depends only on the
+// Looking at other entities. A search leaves out the entity that asks, and its order depends only on the
 // world's state: by grid cell, then by id.
 #pragma once
 
@@ -132,7 +132,7 @@ class Queries : public QueryBase {
         "tickd: to look into its past, give the entity a `tickd::Trail<N> trail` and a `speed_max`.");
     // A serial caller runs after this tick's positions were recorded, over the oldest one.
     const Tick window = decltype(Entity::trail)::kWindowTicks - 1;
-    const Tick ago = std::clamp<Tick>(now() - std::min(seen, now()), 1, std::min(std::max<Tick>(window, 1), now()));
+    const Tick ago = std::min(std::clamp<Tick>(now() - std::min(seen, now()), 1, std::max<Tick>(window, 1)), now());
     const float drift = Entity::speed_max * seconds() * static_cast<float>(ago);
     const std::size_t first = collect_in<Entity>(Area::circle(centre, radius + drift));
     Found* const items = stack().items.data();

@@ -21,7 +21,8 @@ class Room : public detail::Queries<false> {
   Handle<Entity> spawn(const Entity& entity, PlayerId owner = PlayerId::none) {
     return Handle<Entity>(spawn_now(detail::type_of<Entity>, &entity, owner));
   }
-  /// Nothing finds it from now on, though pointers to it last until this call ends. Twice is harmless.
+  /// Nothing finds it from now on. Pointers to it, and its place in the pool, last until this call ends.
+  /// Twice is harmless.
   void despawn(Id entity);
   /// Wakes the entity and gives write access until this call ends. Null if it is gone, or of another type.
   /// Queries see a new position at once only if it was set before the first query after `edit`.
@@ -43,8 +44,8 @@ class Room : public detail::Queries<false> {
   void set_avatar(PlayerId player, Id entity);
   /// Fixes the player's view on a place, until `set_avatar`.
   void look_at(PlayerId player, Vec2 place);
-  /// Removes a player when this call ends; their client shows `reason`. From the handler of their `Joined` this
-  /// refuses the join, and no `Left` follows.
+  /// Removes a player when this call ends or, from an `update`, when the tick does; their client shows `reason`.
+  /// From the handler of their `Joined` this refuses the join, and no `Left` follows.
   void kick(PlayerId player, std::string_view reason);
   /// Clients that ask for any room are not sent to a locked one. Joining by name still works.
   void lock(bool locked);

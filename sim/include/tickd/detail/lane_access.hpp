@@ -44,6 +44,16 @@ struct Found {
 struct FoundStack {
   std::vector<Found> items;
   std::size_t size = 0;
+
+  /// Where the next result goes, with space behind it for `count` in all.
+  Found* room_for(std::size_t count) {
+    if (items.size() < size + count) items.resize(2 * (size + count));
+    return items.data() + size;
+  }
+  void push(Found found) {
+    *room_for(1) = found;
+    ++size;
+  }
 };
 
 /// A box, cut down to a circle if the radius is not negative.
