@@ -23,7 +23,8 @@ tickd_library(config USES sim protocol)
 tickd_library(testing USES config sim protocol)
 tickd_library(net USES protocol PRIVATE OpenSSL::SSL Threads::Threads)
 tickd_library(client USES net protocol)
-tickd_library(server USES client config sim net protocol PRIVATE spdlog::spdlog OpenSSL::Crypto)
+tickd_library(server USES client config sim net protocol
+              PRIVATE spdlog::spdlog OpenSSL::Crypto PkgConfig::tickd_xxhash PkgConfig::tickd_zstd)
 
 # A fused multiply-add rounds differently, so games must be built without it too.
 target_compile_options(tickd_protocol PUBLIC -ffp-contract=off)

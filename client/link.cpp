@@ -30,7 +30,7 @@ Hello hello_for(const ClientOptions& options) {
 bool may_resume_after(CloseCode code) {
   // A server is full for a resume only of connections, and the dead one that this replaces may be among them.
   return code == CloseCode::lost || code == CloseCode::timed_out || code == CloseCode::too_slow ||
-         code == CloseCode::full;
+         code == CloseCode::full || code == CloseCode::restarting;
 }
 
 }  // namespace

@@ -210,9 +210,10 @@ std::size_t Configuration::workers() const {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<std::size_t>(CPU_COUNT(&allowed)) : 1;
 }
 
-std::shared_ptr<const Blueprint> Configuration::make_blueprint() const {
+std::shared_ptr<const Blueprint> Configuration::make_blueprint(std::optional<std::uint32_t> chunk_entities) const {
   return from_source("", [&] {
     BlueprintOptions options{settings_.sim, game_settings_};
+    options.sim.chunk_entities = chunk_entities.value_or(options.sim.chunk_entities);
     if (!settings_.level.empty()) options.level = load_level(std::string(settings_.level));
     if (const std::string path(settings_.archetypes); !path.empty())
       options.archetypes = Document{path, read_text_file(path)};

@@ -36,7 +36,7 @@ class Configuration {
   std::size_t workers() const;
 
   /// Loads the level and the archetypes, and runs the game's setup. Throws `UsageError`.
-  std::shared_ptr<const Blueprint> make_blueprint() const;
+  std::shared_ptr<const Blueprint> make_blueprint(std::optional<std::uint32_t> chunk_entities = {}) const;
 
   /// In the form of a settings file.
   Json to_json() const;

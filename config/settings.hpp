@@ -61,6 +61,22 @@ struct AccessSettings {
                token_key_file, tls_certificate_file, tls_key_file)
 };
 
+enum class OnJournalFailure : std::uint8_t { play_on, stop_room };
+TICKD_ENUM(OnJournalFailure, play_on, stop_room)
+
+struct JournalSettings {
+  float sync_seconds = 5;
+  float hash_seconds = 1;
+  float checkpoint_seconds = 10;
+  std::uint32_t file_bytes_max = 16U << 20U;
+  double keep_days = 7;
+  std::uint64_t keep_bytes_max = std::uint64_t{10} << 30U;
+  OnJournalFailure on_failure = OnJournalFailure::play_on;
+  TICKD_FIELDS(JournalSettings, shown(sync_seconds, range(0, 3600)), shown(hash_seconds, range(0, 3600)),
+               shown(checkpoint_seconds, range(0.1, 86'400)), shown(file_bytes_max, range(4096, 1 << 30)),
+               shown(keep_days, range(0, 36'500)), keep_bytes_max, on_failure)
+};
+
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
 TICKD_ENUM(LogLevel, debug, info, warn, error)
 
@@ -78,15 +94,18 @@ struct Settings {
   std::optional<std::uint64_t> seed;
   PathSetting level;
   PathSetting archetypes;
+  /// Empty for no journals.
+  PathSetting data_dir;
   SimSettings sim;
   ClockSettings clock;
   ReplicationSettings replication;
   RoomSettings rooms;
   SessionSettings session;
   AccessSettings access;
+  JournalSettings journal;
   LogSettings log;
-  TICKD_FIELDS(Settings, listen, shown(workers, range(0, 1024)), seed, level, archetypes, sim, clock, replication,
-               rooms, session, access, log)
+  TICKD_FIELDS(Settings, listen, shown(workers, range(0, 1024)), seed, level, archetypes, data_dir, sim, clock,
+               replication, rooms, session, access, journal, log)
 };
 
 }  // namespace tickd

@@ -1,8 +1,10 @@
+pkg_check_modules(tickd_httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+
 # The stock games see the public headers only, as anybody's game does.
-add_library(tickd_games STATIC arena/arena.cpp arena/entities.cpp arena/floor.cpp crowd/crowd.cpp)
+add_library(tickd_games STATIC arena/arena.cpp arena/entities.cpp arena/floor.cpp arena/results.cpp crowd/crowd.cpp)
 tickd_strict(tickd_games)
 tickd_sees(tickd_games games)
-target_link_libraries(tickd_games PUBLIC tickd::sim)
+target_link_libraries(tickd_games PUBLIC tickd::sim PRIVATE PkgConfig::tickd_httplib)
 
 add_executable(tickd main.cpp)
 tickd_strict(tickd)

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "protocol/text/text.hpp"
+#include "server/journal/crash_count.hpp"
 #include "server/log/log.hpp"
 
 namespace tickd {
@@ -10,21 +11,34 @@ namespace {
 
 constexpr std::chrono::seconds kDropWarningInterval{5};
 constexpr std::chrono::milliseconds kGoodbyeMax{500};
-constexpr std::uint32_t kLossReportSeconds = 5;
+constexpr std::uint32_t kChoresSeconds = 5;
+constexpr std::size_t kServiceThreads = 8;
 
 }  // namespace
 
-Server::Server(const Configuration& configuration, Clock& clock, Reactor& reactor)
+Server::Server(const Configuration& configuration, Clock& clock, Reactor& reactor, const Replay* replay)
     : settings_(&configuration.settings()),
       clock_(&clock),
-      blueprint_(configuration.make_blueprint()),
-      tasks_(configuration.workers()),
-      common_{settings_, blueprint_.get(), &tasks_, &clock},
+      blueprint_(replay != nullptr ? replay->stored->blueprint : configuration.make_blueprint()),
+      tasks_(configuration.workers(), prepare_thread_for_crashes),
+      services_(kServiceThreads),
+      archive_(settings_->data_dir.empty() || replay != nullptr
+                   ? nullptr
+                   : std::make_unique<Archive>(*settings_, blueprint_, std::make_shared<Disk>())),
+      common_{settings_, blueprint_, &tasks_, &clock, &services_, archive_.get()},
       lobby_(common_),
       gate_(reactor, lobby_, common_),
       schedule_(clock, settings_->sim.tick_rate, settings_->clock.catch_up_ticks_max),
-      started_(clock.now()),
-      period_{started_, process_cpu_time()} {
+      started_(clock.now()) {
+  if (replay != nullptr) lobby_.show(*replay);
+  if (archive_) {
+    lobby_.restore();
+    count_crashes();
+    // The time that restoring took is not owed to the rooms.
+    schedule_ = TickSchedule(clock, settings_->sim.tick_rate, settings_->clock.catch_up_ticks_max);
+    started_ = clock.now();
+  }
+  period_ = {started_, process_cpu_time()};
   log_start();
 }
 
@@ -57,7 +71,10 @@ void Server::tick() {
 
   dropped_ticks_ += turn.dropped;
   if (began >= next_drop_warning_) log_drops();
-  if (ticks_ % (Tick{kLossReportSeconds} * settings_->sim.tick_rate) == 0) lobby_.report_losses();
+  if (ticks_ % (Tick{kChoresSeconds} * settings_->sim.tick_rate) == 1) {
+    lobby_.report_losses();
+    if (archive_) archive_->prune();
+  }
   if (in_seconds(began - period_.began) >= settings_->log.stats_seconds) log_stats();
 
   // The allocator keeps freed memory until asked. Asking takes a while, so it waits until no player would feel it.
@@ -78,16 +95,24 @@ void Server::log_stats() {
   const double seconds = in_seconds(period_.began - period.began);
   log::info(
       "stats: rooms={} connections={} entities={} tick_rate={:.2f} tick_ms_p50={:.2f} tick_ms_p99={:.2f} cores={:.3f} "
-      "skipped_updates={} dropped_ticks={}",
+      "skipped_updates={} dropped_ticks={} journals_failing={}",
       lobby_.room_count(), gate_.session_count(), lobby_.entity_count(), static_cast<double>(period.ticks) / seconds,
       period.tick_times.quantile_ms(0.5), period.tick_times.quantile_ms(0.99),
-      in_seconds(period_.cpu_began - period.cpu_began) / seconds, gate_.skipped_updates(), dropped_ticks_);
+      in_seconds(period_.cpu_began - period.cpu_began) / seconds, gate_.skipped_updates(), dropped_ticks_,
+      lobby_.journals_failing());
 }
 
 void Server::shut_down() {
   const Duration stopped = clock_->now();
-  gate_.close_all({CloseCode::shutting_down, "the server is shutting down"});
-  for (gate_.sweep(); gate_.session_count() != 0 && clock_->now() < stopped + kGoodbyeMax; gate_.sweep()) {
+  if (archive_) {
+    lobby_.save();
+    log::info("saved {} rooms", lobby_.room_count() - lobby_.journals_failing());
+    gate_.close_all({CloseCode::restarting, "the server is restarting"});
+  } else {
+    gate_.close_all({CloseCode::shutting_down, "the server is shutting down"});
+  }
+  const Duration deadline = clock_->now() + kGoodbyeMax;
+  for (gate_.sweep(); gate_.session_count() != 0 && clock_->now() < deadline; gate_.sweep()) {
     clock_->sleep_until(clock_->now() + std::chrono::milliseconds(10));
     gate_.receive();
   }

@@ -1,4 +1,4 @@
-// The daemon. Each tick: socket, session, input batch, pipeline, replication, socket.
+// The daemon. Each tick: socket, session, input batch, pipeline, journal, replication, socket.
 #pragma once
 
 #include "config/configuration.hpp"
@@ -10,8 +10,9 @@ namespace tickd {
 
 class Server {
  public:
-  /// Loads the game's data and starts listening. Throws `UsageError` or `Error`.
-  Server(const Configuration& configuration, Clock& clock, Reactor& reactor);
+  /// Loads the game's data and starts listening, and restores the matches in the data directory. With a
+  /// `replay`, it shows that instead. Throws `UsageError` or `Error`.
+  Server(const Configuration& configuration, Clock& clock, Reactor& reactor, const Replay* replay = nullptr);
 
   Address address() const { return gate_.local().address; }
   std::size_t room_count() const { return lobby_.room_count(); }
@@ -19,7 +20,7 @@ class Server {
   /// Waits for the next tick to be due, and runs it.
   void tick();
   void reload() { gate_.access().reload(); }
-  /// Tells every client, and gives the reason a moment to arrive.
+  /// Saves the matches if there is a data directory, tells every client, and gives the reason a moment to arrive.
   void shut_down();
 
  private:
@@ -39,6 +40,8 @@ class Server {
   Clock* clock_;
   std::shared_ptr<const Blueprint> blueprint_;
   TaskMaster tasks_;
+  Background services_;
+  std::unique_ptr<Archive> archive_;
   RoomCommon common_;
   Lobby lobby_;
   Gate gate_;

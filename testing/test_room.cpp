@@ -4,7 +4,7 @@
 #include "config/room_options.hpp"
 #include "protocol/codec/codec.hpp"
 #include "sim/tick/pipeline.hpp"
-#include "sim/world/state_hash.hpp"
+#include "sim/world/image.hpp"
 
 namespace tickd {
 
@@ -65,6 +65,18 @@ void TestRoom::queue_input(PlayerId player, const Type& type, const void* input,
   encode_message(type, input, bytes);
   state_->inputs.add({player, message_of_input(static_cast<std::size_t>(entry - inputs.data())), target, seen},
                      decode_message(type, bytes).data(), type.size);
+}
+
+std::vector<const void*> TestRoom::requests_of(const Type& type) const {
+  std::vector<const void*> found;
+  for (const auto& [number, request] : state_->world.requests()) {
+    if (request.answer.type() == &type) found.push_back(request.answer.data());
+  }
+  return found;
+}
+
+void TestRoom::queue_answer(const Type& type, const void* answered) {
+  state_->inputs.answer(state_->blueprint->answer_number(type), Object(&type, answered));
 }
 
 void TestRoom::step(Tick ticks) {

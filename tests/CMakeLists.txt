@@ -17,6 +17,9 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 # A game that does on command what the end-to-end tests need.
 add_executable(lab e2e/lab_main.cpp)
 tickd_test_target(lab)
+add_executable(lab_upgraded e2e/lab_main.cpp)
+tickd_test_target(lab_upgraded)
+target_compile_definitions(lab_upgraded PRIVATE LAB_UPGRADED)
 add_subdirectory(../examples/tutorial tutorial)
 tickd_strict(coins)
 

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <ctime>
+#include <thread>
 
 #include "client/load/load_bot.hpp"
 
@@ -79,7 +80,9 @@ class LoadRun {
 
   void play_until(Moment until) {
     for (Moment now = Clock::now(); now < until; now = Clock::now()) {
-      reactor_.poll(next_turn_ - now);
+      // Waking for each packet would cost this thread, and on loopback the server too, more than it tells.
+      std::this_thread::sleep_until(next_turn_);
+      reactor_.poll();
       for (LoadBot* bot : shared_.ready) bot->pump(Clock::now());
       shared_.ready.clear();
       now = Clock::now();

@@ -41,6 +41,11 @@ void Arena::setup(tickd::Setup& setup) {
   setup.capacity<Scoreboard>(1);
   setup.archetypes<EnemyKind>("enemies", kEnemies);
   setup.resource<Floor>([](const tickd::Level& level) { return Floor(level); });
+  const std::string webhook(settings.webhook);
+  if (!webhook.empty() && !webhook.starts_with("http://") && !webhook.starts_with("https://"))
+    throw tickd::Error("game.webhook must start with http:// or https://");
+  setup.service<MatchResult>(
+      10, [webhook](const MatchResult& result, const tickd::Call& call) { return report(result, call, webhook); });
 
   setup.scene(Scene::title)
       .until([](tickd::Room& room) { return !room.players().empty(); })
@@ -80,6 +85,10 @@ void Arena::on(const DropSupplies& /*drop*/, tickd::Room& room) {
   }
 }
 
+void Arena::on(const tickd::Answer<MatchResult>& answer, tickd::Room& room) {
+  if (!answer.reply) room.log("the result of match ", answer.request.match, " was not reported");
+}
+
 void Arena::begin_match(tickd::Room& room) {
   wave = 0;
   slain = 0;
@@ -112,9 +121,10 @@ void Arena::end_match(tickd::Room& room) {
   room.cancel(supplies);
   clear<Skeleton>(room);
   clear<Pickup>(room);
-  for (const auto board : room.all<Scoreboard>()) {
-    if (!board->best.empty()) winner = board->best[0];
-  }
+  MatchResult result{matches, slain};
+  for (const auto board : room.all<Scoreboard>()) result.best = board->best;
+  if (!result.best.empty()) winner = result.best[0];
+  room.request(result);
   room.log("match ", matches, " is over: ", slain, " slain, won by ", winner ? winner->name.view() : "nobody");
 }
 

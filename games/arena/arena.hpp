@@ -3,6 +3,7 @@
 
 #include "games/arena/entities.hpp"
 #include "games/arena/floor.hpp"
+#include "games/arena/results.hpp"
 
 namespace arena {
 
@@ -27,8 +28,10 @@ struct Arena {
     float title_seconds = 2;
     float wave_seconds = 20;
     float ending_seconds = 5;
+    /// Hidden, so that it is left out of journals, which get shared.
+    tickd::String<1000> webhook;
     TICKD_FIELDS(Settings, shown(skeletons, range(0, 10'000)), shown(title_seconds, range(0.1, 3600)),
-                 shown(wave_seconds, range(0.1, 3600)), shown(ending_seconds, range(0.1, 3600)))
+                 shown(wave_seconds, range(0.1, 3600)), shown(ending_seconds, range(0.1, 3600)), hidden(webhook))
   };
 
   struct Options {
@@ -40,6 +43,7 @@ struct Arena {
   using Inputs = tickd::Types<Move, Strike, Say>;
   using Events = tickd::Types<Sound, Chat>;
   using Messages = tickd::Types<Hit, Slain, Take, Reward, Revive, Expire, DropSupplies>;
+  using Requests = tickd::Types<MatchResult>;
 
   static void setup(tickd::Setup& setup);
 
@@ -48,6 +52,8 @@ struct Arena {
   static void on(const tickd::Dropped& dropped, tickd::Room& room);
   void on(const Slain& kill, tickd::Room& room);
   static void on(const DropSupplies& drop, tickd::Room& room);
+
+  static void on(const tickd::Answer<MatchResult>& answer, tickd::Room& room);
 
   void begin_match(tickd::Room& room);
   tickd::Task next_wave(tickd::Room& room);

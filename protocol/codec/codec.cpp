@@ -41,6 +41,16 @@ std::size_t take_count(const Type& type, Reader& in) {
   }
 }
 
+double take_float(const Shape& shape, Reader& in) {
+  if (shape.audience != Audience::server) return take_float(in, shape.type->kind, shape.options);
+  return take_float_bits(in, shape.type->kind);
+}
+
+std::string_view take_text(const Shape& shape, Reader& in) {
+  return shape.audience == Audience::server ? in.take(take_count(*shape.type, in))
+                                            : in.text(shape.type->bound, "the length");
+}
+
 void encode(const Shape& shape, const void* object, std::string& out) {
   const Type& type = *shape.type;
   if (is_float(type.kind)) {
@@ -79,7 +89,7 @@ void encode(const Shape& shape, const void* object, std::string& out) {
 void decode(const Shape& shape, Reader& in, void* object) {
   const Type& type = *shape.type;
   if (is_float(type.kind)) {
-    const double value = take_float(in, type.kind, shape.wire_options());
+    const double value = take_float(shape, in);
     if (object != nullptr) store_float(type.kind, value, object);
   } else if (type.kind <= Kind::id) {
     const auto bits = static_cast<std::uint64_t>(take_integer(in, type.kind, shape.wire_options()));
@@ -89,7 +99,7 @@ void decode(const Shape& shape, Reader& in, void* object) {
       if (shape.has(field)) in_field(field.name, [&] { decode(shape.of(field), in, part(object, field.offset)); });
     }
   } else if (type.kind == Kind::string) {
-    const std::string_view text = in.text(type.bound, "the length");
+    const std::string_view text = take_text(shape, in);
     if (object != nullptr) text.copy(static_cast<char*>(type.reset(object, text.size())), text.size());
   } else {
     const std::size_t count = take_count(type, in);

@@ -28,6 +28,8 @@ void decode(const Shape& shape, Reader& in, void* object);
 /// What precedes a container's items, an enum's value or a variant's alternative; an array's length is implied.
 void put_count(const Type& type, std::size_t count, std::string& out);
 std::size_t take_count(const Type& type, Reader& in);
+double take_float(const Shape& shape, Reader& in);
+std::string_view take_text(const Shape& shape, Reader& in);
 
 /// Room for a message of any type.
 class MessageBuffer {

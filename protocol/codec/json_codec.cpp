@@ -121,6 +121,8 @@ void put_json(const Shape& shape, const Json& value, const void* defaults, std::
 }  // namespace
 
 Json float_to_json(Kind kind, double value) {
+  // JSON has no such numbers. Only a dump of the exact state can meet one.
+  if (!std::isfinite(value)) return number_text(value);
   if (kind == Kind::f64) return value;
   // A short exact value, such as a multiple of 1/64, stays exact. Otherwise 0.1f reads 0.1, not 0.10000000149.
   constexpr std::size_t kShortDigits = 12;
@@ -137,9 +139,9 @@ Json decode_to_json(const Shape& shape, Reader& in) {
   switch (type.kind) {
     case Kind::boolean: return take_integer(in, type.kind, {}) != 0;
     case Kind::f32:
-    case Kind::f64: return float_to_json(type.kind, take_float(in, type.kind, shape.wire_options()));
+    case Kind::f64: return float_to_json(type.kind, take_float(shape, in));
     case Kind::enumeration: return type.fields[take_count(type, in)].name;
-    case Kind::string: return in.text(type.bound, "the length");
+    case Kind::string: return take_text(shape, in);
     case Kind::optional: return take_count(type, in) != 0 ? decode_to_json(shape.item(), in) : Json();
     case Kind::list:
     case Kind::array: {

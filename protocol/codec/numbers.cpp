@@ -93,10 +93,14 @@ void put_float(std::string& out, Kind kind, const Options& options, double value
   put_fixed(out, std::bit_cast<std::uint64_t>(value));
 }
 
+double take_float_bits(Reader& in, Kind kind) {
+  return kind == Kind::f32 ? std::bit_cast<float>(in.fixed<std::uint32_t>())
+                           : std::bit_cast<double>(in.fixed<std::uint64_t>());
+}
+
 double take_float(Reader& in, Kind kind, const Options& options) {
   if (options.step != 0) return dequantise(unzigzag(in.varint()), kind, options);
-  const double value = kind == Kind::f32 ? std::bit_cast<float>(in.fixed<std::uint32_t>())
-                                         : std::bit_cast<double>(in.fixed<std::uint64_t>());
+  const double value = take_float_bits(in, kind);
   if (!float_fits(value, kind, options)) refuse_float(value, options);
   return value;
 }

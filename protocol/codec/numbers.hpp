@@ -46,6 +46,8 @@ double dequantise(std::int64_t steps, Kind kind, const Options& options);
 
 void put_float(std::string& out, Kind kind, const Options& options, double value);
 double take_float(Reader& in, Kind kind, const Options& options);
+/// Any float, finite or not.
+double take_float_bits(Reader& in, Kind kind);
 
 inline double load_float(Kind kind, const void* object) {
   return kind == Kind::f32 ? detail::as<float>(object) : detail::as<double>(object);

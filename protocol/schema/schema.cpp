@@ -9,7 +9,7 @@
 namespace tickd {
 namespace {
 
-Json type_to_json(const Type& type, const Options& outer) {
+Json type_to_json(const Type& type, const Options& outer, Audience audience) {
   Json json = {{"kind", detail::name_of(type.kind)}};
   const Options options = outer.applied_to(type.kind);
   if (!type.name.empty()) json["name"] = type.name;
@@ -21,14 +21,15 @@ Json type_to_json(const Type& type, const Options& outer) {
   if (key == nullptr) return json;
   Json parts = Json::array();
   for (const Field& field : type.fields) {
-    if (field.audience == Audience::server) continue;
+    if (field.audience > audience) continue;
     if (type.kind == Kind::enumeration) {
       parts.push_back(field.name);
     } else if (type.kind == Kind::structure) {
-      parts.push_back({{"name", field.name}, {"type", type_to_json(*field.type, field.options.within(outer))}});
+      parts.push_back(
+          {{"name", field.name}, {"type", type_to_json(*field.type, field.options.within(outer), audience)}});
       if (field.audience == Audience::owner) parts.back()["owner_only"] = true;
     } else {
-      parts.push_back(type_to_json(*field.type, outer));
+      parts.push_back(type_to_json(*field.type, outer, audience));
     }
   }
   json[key] = has_one_item(type.kind) ? parts[0] : parts;
@@ -39,7 +40,7 @@ Json version_to_json(const Type& type, Role role) {
   Json json = {{"name", type.name}};
   if (role != Role::entity) json["id"] = id_of(type);
   json["hash"] = hex(detail::hash_type(type));
-  json["type"] = type_to_json(type, {});
+  json["type"] = type_to_json(type, {}, Audience::owner);
   return json;
 }
 
@@ -77,6 +78,15 @@ std::uint64_t hash_schema(const Schema& schema) {
     for (const SchemaEntry& entry : schema.of(role)) hash.number(detail::hash_type(*entry.type));
   }
   return std::max<std::uint64_t>(hash.value(), 1);
+}
+
+std::string type_lists_to_text(const TypeLists& types) {
+  Json json = Json::array();
+  for (const std::vector<const Type*>& list : types.lists) {
+    json.push_back(Json::array());
+    for (const Type* type : list) json.back().push_back(type_to_json(*type, {}, Audience::server));
+  }
+  return json.dump();
 }
 
 std::string schema_to_text(const Schema& schema, int indent) {

@@ -52,4 +52,12 @@ std::string schema_to_text(const Schema& schema, int indent = -1);
 /// Reads untrusted text. Throws `Error` with the place and the cause.
 Schema schema_from_text(std::string_view text);
 
+/// Types in a schema's notation, but with their hidden fields, to describe what is stored.
+struct TypeLists {
+  std::vector<std::vector<const Type*>> lists;
+  std::shared_ptr<const void> storage;
+};
+std::string type_lists_to_text(const TypeLists& types);
+TypeLists type_lists_from_text(std::string_view text);
+
 }  // namespace tickd

@@ -18,6 +18,11 @@ constexpr std::size_t kKeysMax = 32;
 constexpr std::size_t kPartsMax = 256;
 constexpr std::size_t kBoundMax = 65535;
 
+Tree parse_tree(std::string_view text) {
+  check_json(text, kKeysMax);
+  return Tree::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+}
+
 const Tree& member(const Tree& object, const char* key) {
   if (!object.is_object()) throw Error("expected an object, got " + describe_json(object));
   if (!object.contains(key)) throw Error(quote(key) + " is missing");
@@ -89,10 +94,15 @@ class TypeStore {
     throw Error(describe_json(json) + " is not a name: 1 to " + std::to_string(kNameBytesMax) + " bytes, with no dot");
   }
 
-  const Type& top_level(const Tree& entry) {
-    const Type& type = *read(member(entry, "type"), 1).type;
-    if (type.kind != Kind::structure) throw Error("the type must be a struct");
+  const Type& any(const Tree& json) {
+    const Type& type = *read(json, 1).type;
     count_values(type);
+    return type;
+  }
+
+  const Type& top_level(const Tree& entry) {
+    const Type& type = any(member(entry, "type"));
+    if (type.kind != Kind::structure) throw Error("the type must be a struct");
     return type;
   }
 
@@ -150,9 +160,19 @@ void read_entry(const Tree& json, TypeStore& store, std::vector<SchemaEntry>& en
 
 }  // namespace
 
+TypeLists type_lists_from_text(std::string_view text) {
+  const Tree json = parse_tree(text);
+  const auto store = std::make_shared<TypeStore>();
+  TypeLists types{{}, store};
+  for (const Tree& list : json) {
+    types.lists.emplace_back();
+    for (const Tree& type : list) types.lists.back().push_back(&store->any(type));
+  }
+  return types;
+}
+
 Schema schema_from_text(std::string_view text) {
-  check_json(text, kKeysMax);
-  const Tree json = Tree::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  const Tree json = parse_tree(text);
   if (member(json, "format") != kSchemaFormat) {
     throw Error("the schema has format " + describe_json(json["format"]) + ", and this build reads format " +
                 std::to_string(kSchemaFormat));

@@ -17,13 +17,27 @@ struct Invocation {
   bool json = false;
 };
 
-int serve_command(const Invocation& invocation, const Configuration& configuration);
+struct Replay;
+int serve_command(const Invocation& invocation, const Configuration& configuration, const Replay* replay = nullptr);
 
 struct SimArguments {
   Tick ticks = 0;
   std::size_t bots = 0;
+  /// A file for the journal, or empty.
+  std::string record;
 };
+int check_command(const Invocation& invocation, const Configuration& configuration, const SimArguments& arguments);
 int sim_command(const Invocation& invocation, const Configuration& configuration, const SimArguments& arguments);
+
+struct ReplayArguments {
+  std::string file;
+  bool verify = false;
+  bool dump = false;
+  bool serve = false;
+  std::optional<Tick> tick;
+};
+int replay_command(const Invocation& invocation, std::span<const detail::Definition> games,
+                   const SettingSources& sources, const ReplayArguments& arguments);
 
 /// Zero updates means no limit.
 int client_command(const Invocation& invocation, const ClientOptions& options, std::uint64_t updates);

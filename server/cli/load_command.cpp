@@ -9,8 +9,6 @@
 namespace tickd {
 namespace {
 
-constexpr const char* kClearLine = "\r\033[K";
-
 void show_progress(const LoadOptions& options, const LoadReport& report) {
   std::string line = fmt::format("{}/{} clients, {} errors", report.clients_connected, options.clients, report.errors);
   if (report.measuring) {

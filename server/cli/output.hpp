@@ -5,6 +5,9 @@
 
 namespace tickd {
 
+/// Lets a line of progress on a terminal replace the last.
+inline constexpr const char* kClearLine = "\r\033[K";
+
 /// One line on standard output, flushed. Throws `Error` if it cannot be written.
 void print_line(std::string_view line);
 /// One line on standard error.

@@ -15,6 +15,8 @@
 namespace tickd {
 namespace {
 
+constexpr const char* kListenHelp = "Where clients connect; 127.0.0.1:7777 by default";
+
 class CommandLine {
  public:
   CommandLine(const char* program, const std::vector<Game>& games) : games_(&games), invocation_{program} {
@@ -26,6 +28,7 @@ class CommandLine {
     add_client();
     add_load();
     add_sim();
+    add_replay();
     add_inspections();
     add_token();
   }
@@ -100,7 +103,8 @@ class CommandLine {
 
   void add_server_settings(CLI::App& command) {
     add_simulation_settings(command);
-    add_setting(command, "--listen", "listen", "HOST:PORT", "Where clients connect; 127.0.0.1:7777 by default");
+    add_setting(command, "--listen", "listen", "HOST:PORT", kListenHelp);
+    add_setting(command, "--data-dir", "data_dir", "DIR", "Keep journals here, and restore the matches in it");
   }
 
   void add_connection(CLI::App& command) {
@@ -169,11 +173,33 @@ class CommandLine {
   }
 
   void add_sim() {
-    CLI::App& command = add_command("sim", "Run one room flat out, with no network",
-                                    [this] { return sim_command(invocation_, configuration(), sim_); });
-    add_simulation_settings(command);
-    add_number(command, "--ticks", sim_.ticks, 0, 1e15, "How many ticks")->required();
-    add_number(command, "--bots", sim_.bots, 0, 1e6, "How many players");
+    CLI::App& sim = add_command("sim", "Run one room flat out, with no network",
+                                [this] { return sim_command(invocation_, configuration(), sim_); });
+    CLI::App& check = add_command("check", "Run one room twice over, and find where it is not deterministic",
+                                  [this] { return check_command(invocation_, configuration(), sim_); });
+    for (CLI::App* command : {&sim, &check}) {
+      add_simulation_settings(*command);
+      add_number(*command, "--ticks", sim_.ticks, 0, 1e15, "How many ticks")->required();
+      add_number(*command, "--bots", sim_.bots, 0, 1e6, "How many players");
+    }
+    add_text(sim, "--record", sim_.record, "FILE", "Write a journal");
+  }
+
+  void add_replay() {
+    CLI::App& command = add_command("replay", "Play a journal again", [this] {
+      if (tick_given_->count() != 0) replay_.tick = tick_;
+      // Whoever shows a replay means it to be watched.
+      sources_.flags.emplace_back("access.spectators=true");
+      return replay_command(invocation_, *games_, sources_, replay_);
+    });
+    add_text(command, "file", replay_.file, "FILE", "The journal")->required();
+    command.add_flag("--verify", replay_.verify, "Check every recorded hash, and fail at the first that differs");
+    tick_given_ = add_number(command, "--tick", tick_, 0, 1e15, "Go to this tick, through the checkpoints");
+    CLI::Option* dump = command.add_flag("--dump", replay_.dump, "Print the whole state as JSON");
+    command.add_flag("--serve", replay_.serve, "Show the match to spectators")->excludes(dump);
+    add_setting(command, "--workers", "workers", "N", "Threads that simulate");
+    add_setting(command, "--listen", "listen", "HOST:PORT", kListenHelp);
+    add_settings(command);
   }
 
   void add_inspections() {
@@ -222,6 +248,9 @@ class CommandLine {
   LoadOptions load_;
   LoadThresholds thresholds_;
   SimArguments sim_;
+  ReplayArguments replay_;
+  Tick tick_ = 0;
+  CLI::Option* tick_given_ = nullptr;
   TokenArguments token_;
   std::uint64_t updates_ = 0;
   std::string token_file_;

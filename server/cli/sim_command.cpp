@@ -6,7 +6,7 @@
 #include "server/log/log.hpp"
 #include "server/offline/bot_players.hpp"
 #include "server/rooms/hosted_room.hpp"
-#include "sim/world/state_hash.hpp"
+#include "sim/world/image.hpp"
 
 namespace tickd {
 
@@ -19,18 +19,48 @@ int sim_command(const Invocation& invocation, const Configuration& configuration
   Pipeline pipeline(world, tasks);
   BotPlayers bots(*blueprint, arguments.bots, seed);
 
+  // With no threads of its own, the journal comes out the same on every run.
+  Background at_once(0);
+  const JournalCommon recording{
+      &configuration.settings().journal, std::make_shared<Disk>(), &at_once, &at_once, "", arguments.record};
+  std::optional<Journal> journal;
+  if (!arguments.record.empty()) {
+    journal.emplace(
+        recording, blueprint,
+        Header{blueprint->game().name, this_build(), "sim", "sim", 1, seed, blueprint->seats(),
+               pack_options(world.options().options), std::make_shared<const std::string>(pack_blueprint(*blueprint))});
+  }
+  const auto check_recording = [&] {
+    if (journal && !journal->failing().empty())
+      throw Error("cannot record to " + quote(arguments.record) + ": " + journal->failing());
+  };
+  const auto run_tick = [&] {
+    const InputBatch& inputs = bots.inputs_for(world);
+    pipeline.run_tick(inputs);
+    if (!journal) return;
+    journal->record(inputs, world);
+    journal->flush(world);
+    check_recording();
+  };
+
   // The first tick fills the world, so it counts as start-up.
-  if (arguments.ticks > 0) pipeline.run_tick(bots.inputs_for(1));
+  if (arguments.ticks > 0) run_tick();
   const SystemClock clock;
   const Duration began = clock.now();
   const Duration cpu_began = process_cpu_time();
   std::uint64_t entity_ticks = 0;
   while (world.tick() < arguments.ticks && !world.flow().finished()) {
-    pipeline.run_tick(bots.inputs_for(world.tick() + 1));
+    run_tick();
     entity_ticks += world.entity_count();
   }
   const auto cpu_ns = static_cast<double>((process_cpu_time() - cpu_began).count());
   const double wall_seconds = in_seconds(clock.now() - began);
+
+  if (journal) {
+    journal->end(Ending::finished, &world);
+    journal->await_sync();
+    check_recording();
+  }
 
   const Losses& losses = world.losses();
   print_result({{"state_hash", hex(state_hash(world))},

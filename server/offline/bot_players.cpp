@@ -9,12 +9,14 @@ BotPlayers::BotPlayers(const Blueprint& blueprint, std::size_t count, std::uint6
   for (std::size_t index = 0; index < count; ++index) bots_.emplace_back(Random(seed).keyed(UINT64_MAX).keyed(index));
 }
 
-const InputBatch& BotPlayers::inputs_for(Tick tick) {
+const InputBatch& BotPlayers::inputs_for(const World& world) {
+  const Tick tick = world.tick() + 1;
   // As if each bot's screen were a state update and a short trip behind.
   constexpr Tick kLagTicks = 4;
   const std::vector<SchemaEntry>& inputs = blueprint_->schema().inputs;
   const Tick interval = std::max(blueprint_->sim().tick_rate / kBotInputsPerSecond, 1U);
   batch_.clear();
+  for (const auto& [number, request] : world.requests()) batch_.answer(request.message, request.answer);
   for (std::uint32_t index = 0; index < bots_.size(); ++index) {
     const PlayerId player{index + 1};
     if (tick == 1) {

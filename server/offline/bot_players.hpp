@@ -1,8 +1,8 @@
 #pragma once
 
 #include "protocol/schema/bot.hpp"
-#include "sim/setup/blueprint.hpp"
 #include "sim/world/input_batch.hpp"
+#include "sim/world/world.hpp"
 
 namespace tickd {
 
@@ -11,8 +11,8 @@ class BotPlayers {
  public:
   BotPlayers(const Blueprint& blueprint, std::size_t count, std::uint64_t seed);
 
-  /// Valid until the next call. Call it for each tick in turn.
-  const InputBatch& inputs_for(Tick tick);
+  /// For the world's next tick, and valid until the next call. No service is called, so every request times out.
+  const InputBatch& inputs_for(const World& world);
 
  private:
   const Blueprint* blueprint_;

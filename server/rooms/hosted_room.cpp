@@ -1,6 +1,7 @@
 #include "server/rooms/hosted_room.hpp"
 
 #include "protocol/text/text.hpp"
+#include "server/journal/crash_count.hpp"
 #include "server/log/log.hpp"
 #include "server/session/session.hpp"
 
@@ -13,20 +14,52 @@ WorldOptions logging_as(const std::string& room_name, WorldOptions options) {
   return options;
 }
 
-HostedRoom::HostedRoom(const RoomCommon& common, std::string name, RoomOptions options, std::uint64_t seed)
+namespace {
+
+World make_world(const RoomStart& start) {
+  WorldOptions options = logging_as(start.name, {start.seed, start.options.game});
+  if (start.image != nullptr) return {*start.blueprint, std::move(options), *start.image};
+  return {*start.blueprint, std::move(options)};
+}
+
+}  // namespace
+
+HostedRoom::HostedRoom(const RoomCommon& common, RoomStart start)
     : common_(&common),
-      name_(std::move(name)),
-      options_(std::move(options)),
-      world_(*common.blueprint, logging_as(name_, {seed, options_.game})),
+      name_(start.name),
+      options_(start.options),
+      blueprint_(start.blueprint),
+      world_(make_world(start)),
       pipeline_(world_, *common.tasks),
       replicator_(world_, *common.tasks, common.settings->replication),
-      events_(world_) {}
+      events_(world_),
+      journal_(std::move(start.journal)),
+      outreach_(blueprint_, *common.services, name_, start.match),
+      replay_(start.replay),
+      players_joined_(start.roster.players_joined) {
+  if (journal_) {
+    crash_file_ = common.archive->crash_file(start.match);
+    pipeline_.label = replicator_.label = crash_file_.c_str();
+  }
+  for (const auto& [player, held] : start.roster.seats) {
+    Seat& seat = seats_[player];
+    seat.resume_digest = held.resume_digest;
+    seat.joined = true;
+    seat.inputs = InputQueue(held.last_input);
+    if (!held.away) batch_.drop(player);
+  }
+}
+
+void HostedRoom::forget_crashes() const {
+  if (journal_) set_crashes(crash_file_, 0);
+}
 
 void HostedRoom::join(Session& session, AddressQuota::Share share) {
   std::string token = secret_bytes(kResumeTokenBytes);
   const PlayerId player{++players_joined_};
   Seat& seat = seats_[player];
   seat.resume_digest = digest_of(token);
+  if (journal_) journal_->note_join(player, seat.resume_digest);
   seat.share = std::move(share);
   seat.session = &session;
   admit(session, player, std::move(token));
@@ -46,6 +79,7 @@ void HostedRoom::watch(Session& session) {
 
 void HostedRoom::admit(Session& session, PlayerId player, std::string resume_token) {
   session.seat(*this, player, std::move(resume_token));
+  if (player != PlayerId::none) session.inputs = &seats_.at(player).inputs;
   has_newcomers_ = true;
 }
 
@@ -68,14 +102,12 @@ Step HostedRoom::advance() {
   if (stage_ == Stage::inputs) {
     tick_began_ = common_->clock->now();
     collect_inputs();
-    pipeline_.prep_for_simulate(batch_);
+    pipeline_.prep_for_simulate(replay_ != nullptr ? replay_->read_inputs() : batch_);
     stage_ = Stage::simulating;
   }
   if (stage_ == Stage::simulating) {
     if (pipeline_.resume()) return Step::after(pipeline_.awaited());
-    batch_.clear();
-    if (std::exchange(has_newcomers_, false) || is_state_tick() || !world_.events().actions().empty()) meet_sessions();
-    if (is_state_tick()) replicator_.begin(subscribers_);
+    finish_tick();
     stage_ = Stage::replicating;
   }
   if (is_state_tick() && replicator_.resume()) return Step::after(replicator_.awaited());
@@ -84,7 +116,25 @@ Step HostedRoom::advance() {
   return Step::done();
 }
 
+void HostedRoom::finish_tick() {
+  const bool has_newcomers = std::exchange(has_newcomers_, false);
+  const bool has_requests = replay_ == nullptr && outreach_.has_unsent(world_);
+  if (journal_) {
+    journal_->record(batch_, world_);
+    // Whatever anybody outside learns of this tick, a restart must find in the file.
+    if (is_state_tick() || has_newcomers || has_requests || !world_.kicks().empty()) journal_->flush(world_);
+    if (common_->settings->journal.on_failure == OnJournalFailure::stop_room && !journal_->failing().empty()) {
+      throw Error("its journal is failing: " + journal_->failing());
+    }
+  }
+  batch_.clear();
+  if (has_requests) outreach_.send(world_);
+  if (has_newcomers || is_state_tick() || !world_.events().actions().empty()) meet_sessions();
+  if (is_state_tick()) replicator_.begin(subscribers_);
+}
+
 void HostedRoom::collect_inputs() {
+  outreach_.collect(world_, batch_);
   for (auto entry = seats_.begin(); entry != seats_.end();) {
     auto& [player, seat] = *entry;
     // Inputs wait for the tick after the join, when there is an avatar to take them.
@@ -121,7 +171,7 @@ void HostedRoom::meet(Session& session, const InputQueue* inputs) {
 bool HostedRoom::is_state_tick() const {
   const Settings& settings = *common_->settings;
   const auto updates_by = [&](Tick tick) { return tick * settings.replication.state_rate / settings.sim.tick_rate; };
-  return updates_by(world_.tick()) != updates_by(world_.tick() - 1) || world_.flow().finished();
+  return updates_by(world_.tick()) != updates_by(world_.tick() - 1) || world_.flow().finished() || replay_over();
 }
 
 }  // namespace tickd

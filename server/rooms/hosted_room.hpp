@@ -5,8 +5,11 @@
 
 #include "config/room_options.hpp"
 #include "server/clock/clock.hpp"
+#include "server/journal/archive.hpp"
+#include "server/journal/playback.hpp"
 #include "server/replication/event_fanout.hpp"
 #include "server/replication/replicator.hpp"
+#include "server/rooms/outreach.hpp"
 #include "server/rooms/seat.hpp"
 #include "sim/tick/pipeline.hpp"
 
@@ -15,9 +18,28 @@ namespace tickd {
 /// What all of a server's rooms use.
 struct RoomCommon {
   const Settings* settings;
-  const Blueprint* blueprint;
+  /// For new rooms. One that was restored has its own.
+  std::shared_ptr<const Blueprint> blueprint;
   TaskMaster* tasks;
   const Clock* clock;
+  Background* services;
+  /// Null without a data directory.
+  Archive* archive;
+};
+
+/// What a room starts from.
+struct RoomStart {
+  std::string name;
+  std::string match;
+  std::uint64_t seed = 0;
+  RoomOptions options;
+  std::shared_ptr<const Blueprint> blueprint;
+  /// Null for a new match.
+  const WorldImage* image = nullptr;
+  Roster roster{};
+  std::unique_ptr<Journal> journal{};
+  /// If set, the inputs come from here, and no service is called.
+  Playback* replay = nullptr;
 };
 
 /// Passes a world's game log to the server's.
@@ -25,7 +47,7 @@ WorldOptions logging_as(const std::string& room_name, WorldOptions options);
 
 class HostedRoom {
  public:
-  HostedRoom(const RoomCommon& common, std::string name, RoomOptions options, std::uint64_t seed);
+  HostedRoom(const RoomCommon& common, RoomStart start);
 
   const std::string& name() const { return name_; }
   const RoomOptions& options() const { return options_; }
@@ -33,6 +55,11 @@ class HostedRoom {
   std::map<PlayerId, Seat>& seats() { return seats_; }
   const std::vector<Session*>& spectators() const { return spectators_; }
   bool has_free_seat() const { return seats_.size() < options_.seats; }
+  /// Null without a data directory.
+  Journal* journal() const { return journal_.get(); }
+  bool replay_over() const { return replay_ != nullptr && replay_->at_end(); }
+  /// The room has run long enough, or has ended, so earlier crashes no longer count against it.
+  void forget_crashes() const;
 
   // These take effect in the next tick. The session is welcomed after it, unless the game refuses.
   void join(Session& session, AddressQuota::Share share);
@@ -50,6 +77,8 @@ class HostedRoom {
   AddressQuota::Share maker;
   /// When an empty room is removed.
   TimerHandle expiry;
+  /// Set once it takes no more players: it goes when its requests up to this number have been answered.
+  std::optional<std::uint64_t> closing_after;
   /// As last logged.
   Losses reported_losses;
   std::uint64_t ticks_skipped = 0;
@@ -61,6 +90,7 @@ class HostedRoom {
   void admit(Session& session, PlayerId player, std::string resume_token);
   Step advance();
   void collect_inputs();
+  void finish_tick();
   void meet_sessions();
   void meet(Session& session, const InputQueue* inputs);
   bool is_state_tick() const;
@@ -68,10 +98,15 @@ class HostedRoom {
   const RoomCommon* common_;
   std::string name_;
   RoomOptions options_;
+  std::shared_ptr<const Blueprint> blueprint_;
   World world_;
   Pipeline pipeline_;
   Replicator replicator_;
   EventFanout events_;
+  std::unique_ptr<Journal> journal_;
+  Outreach outreach_;
+  Playback* replay_;
+  std::string crash_file_;
 
   std::map<PlayerId, Seat> seats_;
   std::uint32_t players_joined_ = 0;

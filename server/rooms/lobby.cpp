@@ -7,6 +7,9 @@
 namespace tickd {
 namespace {
 
+/// A room that runs this long after a restart is not one that crashes on every restore.
+constexpr double kStableSeconds = 60;
+
 bool may_return_after(CloseCode code) {
   return code == CloseCode::lost || code == CloseCode::timed_out || code == CloseCode::too_slow ||
          code == CloseCode::replaced;
@@ -16,8 +19,8 @@ bool may_return_after(CloseCode code) {
 LogLevel level_for(CloseCode code) {
   if (code == CloseCode::mismatch || code == CloseCode::bad_data || code == CloseCode::too_fast) return LogLevel::warn;
   const bool ordinary = code == CloseCode::lost || code == CloseCode::left || code == CloseCode::replaced ||
-                        code == CloseCode::shutting_down || code == CloseCode::room_finished ||
-                        code == CloseCode::room_failed;
+                        code == CloseCode::shutting_down || code == CloseCode::restarting ||
+                        code == CloseCode::room_finished || code == CloseCode::room_failed;
   return ordinary ? LogLevel::debug : LogLevel::info;
 }
 
@@ -31,6 +34,7 @@ HostedRoom* Lobby::find_room(const std::string& name) const {
 void Lobby::place(Session& session) {
   if (!session.hello.resume_token.empty()) return resume(session);
   if (session.hello.spectate) return watch(session);
+  if (shows_replay_) throw Refusal(CloseCode::unauthorised, "this server shows a replay, so join as a spectator");
   AddressQuota::Share share = seat_quota_.take(session.peer());
   HostedRoom& room = room_for(session);
   if (!room.has_free_seat())
@@ -50,7 +54,7 @@ HostedRoom& Lobby::room_for(const Session& session) {
       parse_room_options(*common_.blueprint, seats != 0 ? seats : common_.blueprint->seats(), hello.room_options);
   if (!hello.room.empty()) return make_room(hello.room, std::move(options), session.peer());
   for (const auto& room : rooms_) {
-    if (room->has_free_seat() && !room->world().locked() &&
+    if (room->has_free_seat() && !room->closing_after && !room->world().locked() &&
         (hello.room_options.empty() || room->options().same_as(options)))
       return *room;
   }
@@ -65,12 +69,57 @@ HostedRoom& Lobby::make_room(std::string name, RoomOptions options, const Peer& 
     throw Refusal(CloseCode::full, fmt::format("the server has its limit of {} rooms", rooms_.size()));
   AddressQuota::Share share = room_quota_.take(maker);
   const std::uint64_t seed = settings.seed ? *settings.seed : secret_number();
-  HostedRoom& room =
-      *rooms_.emplace_back(std::make_unique<HostedRoom>(common_, std::move(name), std::move(options), seed));
+  RoomStart start{std::move(name), new_match_id(), seed, std::move(options), common_.blueprint};
+  if (common_.archive != nullptr) start.journal = common_.archive->start(start.name, start.match, seed, start.options);
+  HostedRoom& room = add_room(std::move(start));
   room.maker = std::move(share);
-  by_name_[room.name()] = &room;
   log::limited(LogLevel::info, "room {} opens with {} seats", quote(room.name()), room.options().seats);
   return room;
+}
+
+HostedRoom& Lobby::add_room(RoomStart start) {
+  // Only a restart finds two of one name: the older was closing, and waiting for its last answers.
+  if (HostedRoom* older = find_room(start.name))
+    close_room(*older, {CloseCode::room_finished, "a newer room has its name"});
+  HostedRoom& room = *rooms_.emplace_back(std::make_unique<HostedRoom>(common_, std::move(start)));
+  by_name_[room.name()] = &room;
+  return room;
+}
+
+void Lobby::restore() {
+  const Duration began = common_.clock->now();
+  for (RestoredMatch& match : common_.archive->restore(*common_.tasks)) {
+    const Header& header = match.journal->header();
+    HostedRoom& room = add_room({header.room, header.match, header.seed, std::move(match.options), match.blueprint,
+                                 &match.image, std::move(match.roster), std::move(match.journal)});
+    for (auto& [player, seat] : room.seats()) hold_seat(seat);
+    log::limited(LogLevel::info, "room {} is restored at tick {}, with {} seats held", quote(room.name()),
+                 room.world().tick(), room.seats().size());
+  }
+  log::info("restored {} rooms in {:.3f} s", rooms_.size(), in_seconds(common_.clock->now() - began));
+  after(kStableSeconds, [this] {
+    for (const auto& room : rooms_) room->forget_crashes();
+  });
+}
+
+void Lobby::show(const Replay& replay) {
+  const Header& header = replay.file->header;
+  const WorldImage image = capture(replay.playback->world());
+  shows_replay_ = true;
+  add_room({header.room,
+            header.match,
+            header.seed,
+            replay.stored->room_options(header),
+            replay.stored->blueprint,
+            &image,
+            {},
+            nullptr,
+            replay.playback});
+}
+
+void Lobby::save() {
+  for (const auto& room : rooms_) room->journal()->save(room->world());
+  for (const auto& room : rooms_) room->journal()->await_sync();
 }
 
 std::pair<HostedRoom*, PlayerId> Lobby::held_seat(const Hello& hello) const {
@@ -93,7 +142,7 @@ void Lobby::resume(Session& session) {
 
 void Lobby::watch(Session& session) {
   const std::string& name = session.hello.room;
-  HostedRoom* room = name.empty() && !rooms_.empty() ? rooms_.front().get() : find_room(name);
+  HostedRoom* room = name.empty() && !by_name_.empty() ? by_name_.begin()->second : find_room(name);
   if (room == nullptr)
     throw Refusal(CloseCode::not_found, name.empty() ? "there is no room to watch" : "there is no room " + quote(name));
   if (room->spectators().size() >= common_.settings->rooms.spectators_max)
@@ -109,12 +158,13 @@ void Lobby::close(Session& session, const CloseReason& reason) {
     const bool has_token = session.welcomed() || !session.hello.resume_token.empty();
     const bool may_return = session.player != PlayerId::none && has_token && may_return_after(reason.code);
     room->detach(session, may_return);
-    if (may_return) {
-      Seat& seat = room->seats().at(session.player);
-      seat.grace = after(common_.settings->session.resume_seconds, [&seat] { seat.leaving = true; });
-    }
+    if (may_return) hold_seat(room->seats().at(session.player));
   }
   session.close(reason);
+}
+
+void Lobby::hold_seat(Seat& seat) {
+  seat.grace = after(common_.settings->session.resume_seconds, [&seat] { seat.leaving = true; });
 }
 
 TimerHandle Lobby::after(double seconds, std::function<void()> closure) {
@@ -128,7 +178,12 @@ void Lobby::tick(bool catching_up) {
   const Duration half_tick = Duration(std::chrono::seconds(1)) / common_.settings->sim.tick_rate / 2;
   const auto slow = [&](const auto& room) { return room->tick_cost() > half_tick; };
   const bool spare_others = catching_up && !std::all_of(rooms_.begin(), rooms_.end(), slow);
+  if (shows_replay_ && !rooms_.empty() && rooms_[0]->replay_over()) {
+    close_room(*rooms_[0], {CloseCode::room_finished, "the replay is over"});
+    remove_room(*rooms_[0], Ending::finished);
+  }
   for (const auto& room : rooms_) {
+    if (shows_replay_ && room->spectators().empty()) continue;
     // If the server never catches up, it still gets a turn now and then.
     if (spare_others && slow(room) && room->skipped_in_a_row++ <= common_.settings->clock.catch_up_ticks_max) {
       ++room->ticks_skipped;
@@ -148,9 +203,9 @@ void Lobby::settle(HostedRoom& room, const Future& tick) {
   } catch (const std::exception& error) {
     log::limited(LogLevel::error, "room {} stops: {}", quote(room.name()), error.what());
     // The cause may hold what players must not see, so it stays in the log.
-    return remove_room(room,
-                       {CloseCode::room_failed,
-                        fmt::format("the room stopped at tick {} after an error in the game", room.world().tick())});
+    close_room(room, {CloseCode::room_failed,
+                      fmt::format("the room stopped at tick {} after an error in the game", room.world().tick())});
+    return remove_room(room, Ending::failed);
   }
   for (const Kick& kick : room.world().kicks()) {
     const auto seat = room.seats().find(kick.player);
@@ -159,24 +214,43 @@ void Lobby::settle(HostedRoom& room, const Future& tick) {
     timers_.cancel(seat->second.grace);
     room.seats().erase(seat);
   }
-  if (room.world().flow().finished()) return remove_room(room, {CloseCode::room_finished, "the match is over"});
-  if (room.seats().empty() && !timers_.pending(room.expiry)) {
+  if (shows_replay_) return;
+  if (room.world().flow().finished()) close_room(room, {CloseCode::room_finished, "the match is over"});
+  if (room.closing_after) {
+    const Requests& requests = room.world().requests();
+    if (requests.empty() || requests.begin()->first > *room.closing_after) remove_room(room, Ending::finished);
+  } else if (room.seats().empty() && !timers_.pending(room.expiry)) {
     room.expiry = after(common_.settings->rooms.empty_seconds, [this, &room] {
-      remove_room(room, {CloseCode::room_finished, "the room is empty"});
+      close_room(room, {CloseCode::room_finished, "the room is empty"});
     });
   }
 }
 
-void Lobby::remove_room(HostedRoom& room, const CloseReason& reason) {
+void Lobby::close_room(HostedRoom& room, const CloseReason& reason) {
+  if (room.closing_after) return;
+  room.closing_after = room.world().requests_made();
   log::limited(LogLevel::info, "room {} closes: {}", quote(room.name()), reason.text);
   for (auto& [player, seat] : room.seats()) {
     if (seat.session != nullptr) close(*seat.session, reason);
     timers_.cancel(seat.grace);
   }
+  room.seats().clear();
   while (!room.spectators().empty()) close(*room.spectators().back(), reason);
   timers_.cancel(room.expiry);
   by_name_.erase(room.name());
+}
+
+void Lobby::remove_room(HostedRoom& room, Ending ending) {
+  if (Journal* journal = room.journal()) journal->end(ending, ending == Ending::failed ? nullptr : &room.world());
+  room.forget_crashes();
   std::erase_if(rooms_, [&](const auto& held) { return held.get() == &room; });
+}
+
+std::size_t Lobby::journals_failing() const {
+  const auto failing = [](const auto& room) {
+    return room->journal() != nullptr && !room->journal()->failing().empty();
+  };
+  return static_cast<std::size_t>(std::count_if(rooms_.begin(), rooms_.end(), failing));
 }
 
 void Lobby::report_losses() {

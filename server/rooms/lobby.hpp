@@ -6,10 +6,23 @@
 
 namespace tickd {
 
+struct Replay {
+  const JournalFile* file;
+  const StoredBlueprint* stored;
+  Playback* playback;
+};
+
 class Lobby {
  public:
   explicit Lobby(const RoomCommon& common)
       : common_(common), seat_quota_(common.settings->access, "seats"), room_quota_(common.settings->access, "rooms") {}
+
+  /// Takes up the matches that the data directory holds.
+  void restore();
+  /// Makes this the one room. It takes only spectators, and plays while there is one.
+  void show(const Replay& replay);
+  /// Writes a checkpoint of every room, and waits until the disk has them.
+  void save();
 
   /// Seats a session as its hello asks. Throws `Refusal`.
   void place(Session& session);
@@ -25,6 +38,7 @@ class Lobby {
 
   std::size_t room_count() const { return rooms_.size(); }
   std::size_t entity_count() const;
+  std::size_t journals_failing() const;
 
  private:
   HostedRoom* find_room(const std::string& name) const;
@@ -33,7 +47,10 @@ class Lobby {
   void resume(Session& session);
   void watch(Session& session);
   void settle(HostedRoom& room, const Future& tick);
-  void remove_room(HostedRoom& room, const CloseReason& reason);
+  HostedRoom& add_room(RoomStart start);
+  void hold_seat(Seat& seat);
+  void close_room(HostedRoom& room, const CloseReason& reason);
+  void remove_room(HostedRoom& room, Ending ending);
   TimerHandle after(double seconds, std::function<void()> closure);
 
   RoomCommon common_;
@@ -43,6 +60,7 @@ class Lobby {
   /// Oldest first, which is the order that they are filled in.
   std::vector<std::unique_ptr<HostedRoom>> rooms_;
   std::map<std::string, HostedRoom*> by_name_;
+  bool shows_replay_ = false;
   std::uint64_t rooms_named_ = 0;
   Tick now_ = 0;
   TimerQueue<std::function<void()>> timers_;

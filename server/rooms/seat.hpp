@@ -17,6 +17,8 @@ class InputQueue {
  public:
   static constexpr std::size_t kPerTickMax = 64;
 
+  explicit InputQueue(std::uint64_t last_applied = 0) : last_applied_(last_applied) {}
+
   std::uint64_t last_received() const { return last_applied_ + (waiting_.size() - next_); }
   std::uint64_t last_applied() const { return last_applied_; }
   bool empty() const { return next_ == waiting_.size(); }
@@ -40,7 +42,7 @@ class InputQueue {
   std::string payloads_;
   std::size_t next_ = 0;
   std::size_t next_byte_ = 0;
-  std::uint64_t last_applied_ = 0;
+  std::uint64_t last_applied_;
 };
 
 /// A player's place in a room. It outlasts a connection.
@@ -54,7 +56,7 @@ struct Seat {
   bool leaving = false;
   AddressQuota::Share share;
   TimerHandle grace;
-  InputQueue inputs;
+  InputQueue inputs{0};
 };
 
 }  // namespace tickd

@@ -123,7 +123,7 @@ bool Gate::act(Session& session, Inbound::Request request) {
 
 void Gate::take_input(Session& session, const Inbound::Input& input, const Schema& schema) {
   if (session.player == PlayerId::none) throw Refusal(CloseCode::unauthorised, "a spectator cannot send inputs");
-  session.room()->seats().at(session.player).inputs.push(input, schema.inputs[input.decoded.number].type->size);
+  session.inputs->push(input, schema.inputs[input.decoded.number].type->size);
 }
 
 void Gate::sweep() {

@@ -128,7 +128,9 @@ void Session::close(const CloseReason& reason) {
   stage_ = Stage::closing;
   stage_since_ = common_->now_seconds;
   room_ = nullptr;
-  send_events();
+  inputs = nullptr;
+  // Otherwise they may be of a tick that the journal does not have yet.
+  if (reason.code == CloseCode::kicked || reason.code == CloseCode::room_finished) send_events();
   put_close(stream_.outbox(), reason);
   stream_.flush();
 }

@@ -12,6 +12,7 @@
 namespace tickd {
 
 class HostedRoom;
+class InputQueue;
 
 /// What every session says the same.
 struct SessionCommon {
@@ -56,6 +57,8 @@ class Session final : public Subscriber {
 
   std::uint64_t take_skipped_updates() { return std::exchange(skipped_updates_, 0); }
 
+  /// Its seat's, while it has one.
+  InputQueue* inputs = nullptr;
   /// Kept from the hello until the session is seated.
   Hello hello;
   /// Whether it is in the list of those with something to read.

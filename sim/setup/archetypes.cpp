@@ -59,12 +59,22 @@ void Archetypes::read(Group& group, const Json& entries) {
       constexpr std::size_t kBytesMax = Archetype<void>::capacity();
       if (name.empty() || name.size() > kBytesMax)
         throw Error(quote(name) + " must take 1 to " + std::to_string(kBytesMax) + " bytes");
-      Object& value = group.entries.try_emplace(name, group.type).first->second;
+      Object& value = Archetypes::entry(group, name);
       in_field(printable(name), [&] { assign_from_json(*group.type, {}, *entry, value.data()); });
     }
   });
-  group.names.clear();
-  for (const auto& entry : group.entries) group.names.emplace_back(entry.first);
+}
+
+Object& Archetypes::entry(Group& group, const std::string& name) {
+  const auto [entry, added] = group.entries.try_emplace(name, group.type);
+  if (added) group.names.emplace(std::lower_bound(group.names.begin(), group.names.end(), name), entry->first);
+  return entry->second;
+}
+
+Object* Archetypes::entry(std::string_view group, const std::string& name) {
+  const auto found =
+      std::find_if(groups_.begin(), groups_.end(), [&](const Group& known) { return known.name == group; });
+  return found != groups_.end() ? &entry(*found, name) : nullptr;
 }
 
 const Archetypes::Group& Archetypes::group_of(const Type& type) const {

@@ -4,7 +4,7 @@
 #include <map>
 #include <tickd/json.hpp>
 
-#include "sim/setup/object.hpp"
+#include "protocol/codec/object.hpp"
 
 namespace tickd {
 
@@ -17,15 +17,6 @@ struct Document {
 /// Every archetype of a game. Filled at start-up, then shared by all rooms.
 class Archetypes {
  public:
-  /// Throws `Error` with the origin, the path in the document and the cause, as `load` does.
-  void declare(const Type& type, std::string_view group, std::string_view built_in_json);
-  /// Reads {"group": {"name": {...}}}. A known name keeps the fields that the document leaves out.
-  void load(const Document& document);
-
-  const void* find(const Type& type, std::string_view name) const;
-  std::span<const std::string_view> names(const Type& type) const { return group_of(type).names; }
-
- private:
   struct Group {
     std::string name;
     const Type* type;
@@ -33,7 +24,20 @@ class Archetypes {
     std::vector<std::string_view> names{};
   };
 
+  /// Throws `Error` with the origin, the path in the document and the cause, as `load` does.
+  void declare(const Type& type, std::string_view group, std::string_view built_in_json);
+  /// Reads {"group": {"name": {...}}}. A known name keeps the fields that the document leaves out.
+  void load(const Document& document);
+
+  const void* find(const Type& type, std::string_view name) const;
+  std::span<const std::string_view> names(const Type& type) const { return group_of(type).names; }
+  const std::deque<Group>& groups() const { return groups_; }
+  /// Adds it, with its defaults, if it is new. Null if there is no such group.
+  Object* entry(std::string_view group, const std::string& name);
+
+ private:
   const Group& group_of(const Type& type) const;
+  static Object& entry(Group& group, const std::string& name);
   static void read(Group& group, const Json& entries);
 
   std::deque<Group> groups_;

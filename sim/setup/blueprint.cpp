@@ -39,8 +39,14 @@ Blueprint::Blueprint(detail::Definition game, BlueprintOptions options)
     if (!flow_.scenes[scene])
       throw Error("the scene " + quote(flow_.names->fields[scene].name) + " is never declared in the game's setup");
   }
+  for (std::size_t message = game_.messages.size() - game_.answer_count; message < game_.messages.size(); ++message) {
+    if (services_.contains(static_cast<std::uint16_t>(message))) continue;
+    throw Error("the game's setup declares no service for " +
+                std::string(game_.messages[message].type->fields[1].type->name));
+  }
   if (options.level) level_ = std::move(*options.level);
   if (options.archetypes) archetypes_.load(*options.archetypes);
+  if (options.adjust_archetypes) options.adjust_archetypes(archetypes_);
   for (std::size_t type = 1; type < capacities_.size(); ++type) {
     const auto given = options.capacities.find(game_.entities[type].type->name);
     if (given != options.capacities.end()) capacities_[type] = given->second;
@@ -93,6 +99,13 @@ std::uint8_t Blueprint::entity_number(const Type& type) const {
 
 std::uint16_t Blueprint::message_number(const Type& type) const {
   return static_cast<std::uint16_t>(number_in(game_.messages, type, "Messages"));
+}
+
+std::uint16_t Blueprint::answer_number(const Type& type) const {
+  for (std::size_t message = game_.messages.size() - game_.answer_count; message < game_.messages.size(); ++message) {
+    if (game_.messages[message].type == &type) return static_cast<std::uint16_t>(message);
+  }
+  throw Error(std::string(type.fields[1].type->name) + " is not in the game's list of Requests; add it there");
 }
 
 std::uint16_t Blueprint::event_number(const Type& type) const {

@@ -19,6 +19,8 @@ struct BlueprintOptions {
   Object game_settings{};
   std::optional<Level> level{};
   std::optional<Document> archetypes{};
+  /// Runs last, to put back the archetypes that a stored match had.
+  std::function<void(Archetypes&)> adjust_archetypes{};
   /// By the name of the entity type.
   std::map<std::string, std::uint32_t, std::less<>> capacities{};
 };
@@ -29,6 +31,12 @@ class Blueprint {
   static constexpr std::uint32_t kCapacityDefault = 4096;
   static constexpr std::uint32_t kCapacityMax = Id::kIndexMax + 1;
   static constexpr std::uint32_t kSeatsDefault = 10'000;
+
+  struct Service {
+    std::uint32_t timeout_ticks = 0;
+    /// Puts the reply into an `Answer`.
+    std::function<void(void* answer, const Call&)> fill;
+  };
 
   /// Throws `Error` if the game's declarations or its data are wrong.
   Blueprint(detail::Definition game, BlueprintOptions options);
@@ -48,6 +56,8 @@ class Blueprint {
   std::uint32_t capacity(std::size_t type) const { return capacities_[type]; }
   std::uint32_t ticks_in(float duration_seconds) const;
   const void* resource(const void* key) const;
+  bool is_answer(std::size_t message) const { return message >= game_.messages.size() - game_.answer_count; }
+  const Service& service(std::uint16_t answer) const { return services_.at(answer); }
   /// What a room's pools and grids take when every one is full.
   std::size_t room_budget_bytes() const;
 
@@ -55,6 +65,7 @@ class Blueprint {
   std::uint8_t entity_number(const Type& type) const;
   std::uint16_t message_number(const Type& type) const;
   std::uint16_t event_number(const Type& type) const;
+  std::uint16_t answer_number(const Type& type) const;
 
  private:
   friend class Setup;
@@ -82,6 +93,7 @@ class Blueprint {
   FlowProgram flow_;
   Archetypes archetypes_;
   std::deque<Resource> resources_;
+  std::map<std::uint16_t, Service> services_;
 };
 
 }  // namespace tickd

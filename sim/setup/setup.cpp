@@ -49,6 +49,10 @@ void Setup::add_resource(const void* key, std::function<std::shared_ptr<const vo
   resource.load = std::move(load);
 }
 
+void Setup::add_service(const Type& answer, float timeout_seconds, std::function<void(void*, const Call&)> fill) {
+  blueprint_->services_[blueprint_->answer_number(answer)] = {std::max(ticks_in(timeout_seconds), 1U), std::move(fill)};
+}
+
 std::vector<detail::FlowStep>& Setup::add_scene(const Type& type, const void* name) {
   FlowProgram& flow = blueprint_->flow_;
   if (flow.names == nullptr) {

@@ -15,6 +15,7 @@ class StagedWork {
 
   /// Call until it returns false. While it returns true, the task should return `Step::after(awaited())`.
   bool resume() {
+    const Running running(label);
     for (; stage_ < stages_; end_stage(stage_++)) {
       if (batch_.valid()) {
         const Future finished = std::move(batch_);
@@ -23,7 +24,10 @@ class StagedWork {
       }
       const std::size_t jobs = begin_stage(stage_);
       if (jobs > 1) {
-        batch_ = tasks_->add_batch(jobs, [this](std::size_t job) { run_job(stage_, job); });
+        batch_ = tasks_->add_batch(jobs, [this](std::size_t job) {
+          const Running in_job(label);
+          run_job(stage_, job);
+        });
         return true;
       }
       if (jobs == 1) run_job(stage_, 0);
@@ -32,6 +36,10 @@ class StagedWork {
     return false;
   }
   const Future& awaited() const { return batch_; }
+
+  /// `running_label` holds this on each thread that is doing the work, so that a crash can be put down to it.
+  const char* label = nullptr;
+  static inline thread_local const char* running_label = nullptr;
 
  protected:
   StagedWork(TaskMaster& tasks, int stages) : tasks_(&tasks), stages_(stages) {}
@@ -43,6 +51,13 @@ class StagedWork {
   }
 
  private:
+  struct Running {
+    explicit Running(const char* work) { running_label = work; }
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+    ~Running() { running_label = nullptr; }
+  };
+
   /// Returns the number of jobs.
   virtual std::size_t begin_stage(int stage) = 0;
   virtual void run_job(int stage, std::size_t job) = 0;

@@ -22,7 +22,7 @@ void Future::get() const {
   if (node_->error) std::rethrow_exception(node_->error);
 }
 
-void TaskMaster::initialise(std::size_t workers) {
+void TaskMaster::initialise(std::size_t workers, void (*prepare_thread)()) {
   if (workers < 1 || workers > kWorkersMax) throw std::invalid_argument("a TaskMaster has 1 to 1024 workers");
   if (!threads_.empty()) throw std::logic_error("the TaskMaster is already running");
   workers_ = workers;
@@ -31,7 +31,12 @@ void TaskMaster::initialise(std::size_t workers) {
     TaskNode& spare = nodes_.emplace_back();
     spare.next = std::exchange(free_, &spare);
   }
-  for (std::size_t i = 1; i < workers; ++i) threads_.emplace_back([this] { work(); });
+  for (std::size_t i = 1; i < workers; ++i) {
+    threads_.emplace_back([this, prepare_thread] {
+      if (prepare_thread != nullptr) prepare_thread();
+      work();
+    });
+  }
 }
 
 void TaskMaster::shut_down() {

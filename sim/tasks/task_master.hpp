@@ -90,13 +90,14 @@ class TaskMaster {
   static constexpr std::size_t kWorkersMax = 1024;
 
   TaskMaster() = default;
-  explicit TaskMaster(std::size_t workers) { initialise(workers); }
+  explicit TaskMaster(std::size_t workers, void (*prepare_thread)() = nullptr) { initialise(workers, prepare_thread); }
   TaskMaster(const TaskMaster&) = delete;
   TaskMaster& operator=(const TaskMaster&) = delete;
   ~TaskMaster() { shut_down(); }
 
-  /// `workers` counts the thread that calls `wait` or `process`, so 1 starts no thread.
-  void initialise(std::size_t workers);
+  /// `workers` counts the thread that calls `wait` or `process`, so 1 starts no thread. Each thread that
+  /// starts first calls `prepare_thread`.
+  void initialise(std::size_t workers, void (*prepare_thread)() = nullptr);
   /// Lets running tasks return, and fails the futures of the rest. `initialise` may follow.
   void shut_down();
   std::size_t workers() const { return workers_; }

@@ -57,7 +57,9 @@ class Gatherer {
 
   void take_input(const InputBatch::Input& input) {
     Id target = Context::kRoomId;
-    if (input.message >= detail::kRoomMessageCount) {
+    if (world_->blueprint().is_answer(input.message)) {
+      if (!world_->take_answer(input.message, frame_->inputs->payload(input))) return;
+    } else if (input.message >= detail::kRoomMessageCount) {
       const PlayerState* player = world_->players().find(input.player);
       const bool for_avatar = player != nullptr && player->avatar && handles(*world_, player->avatar, input.message);
       target = input.target ? input.target : (for_avatar ? player->avatar : target);
@@ -80,6 +82,7 @@ class Gatherer {
     if ((!starts && action.kind != Action::Kind::cancel) || !world_->alive(action.source)) return;
     Slot& owner = world_->pool_of(action.source).slot(action.source);
     if (!starts) return world_->timers().cancel(owner, action.timer);
+    if (!handles(*world_, action.source, action.type)) return;  // only after an upgrade
     if (world_->timers().queue().size() >= world_->blueprint().sim().timers_max) {
       ++world_->losses().timers;
       return;

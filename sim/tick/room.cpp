@@ -56,6 +56,10 @@ void Room::kick(PlayerId player, std::string_view reason) {
 
 void Room::lock(bool locked) { lane_->world().set_locked(locked); }
 
+bool Room::ask(const Type& type, const void* unanswered) {
+  return lane_->world().ask(lane_->world().blueprint().answer_number(type), unanswered);
+}
+
 void Room::enter(const Type& type, const void* scene, bool nested) {
   lane_->world().flow().enter(lane_->world().blueprint().flow().number_of(type, scene), nested);
 }

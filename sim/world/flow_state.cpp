@@ -39,6 +39,15 @@ void FlowState::finish() {
   name_path();
 }
 
+void FlowState::restore(std::span<const Frame> frames, bool finished) {
+  finished_ = finished;
+  // A game that has gained scenes starts in its first.
+  if (frames.empty()) return;
+  frames_.assign(frames.begin(), frames.end());
+  for (Frame& frame : frames_) frame.serial = next_serial_++;
+  name_path();
+}
+
 void FlowState::advance(Tick now, const std::function<bool(const detail::FlowStep&, std::uint32_t waited)>& run) {
   for (std::size_t steps_run = 0; !frames_.empty() && !finished_; ++steps_run) {
     if (steps_run == kStepsPerTickMax)

@@ -41,6 +41,7 @@ class FlowState {
 
   void enter(std::uint32_t scene, bool nested);
   void finish();
+  void restore(std::span<const Frame> frames, bool finished);
   /// Hands steps to `run` until one waits.
   void advance(Tick now, const std::function<bool(const detail::FlowStep&, std::uint32_t waited)>& run);
 

@@ -4,6 +4,8 @@
 #include <tickd/room_messages.hpp>
 #include <vector>
 
+#include "protocol/codec/object.hpp"
+
 namespace tickd {
 
 /// Everything that reaches a room from outside in one tick, in order.
@@ -11,7 +13,7 @@ class InputBatch {
  public:
   struct Input {
     PlayerId player{};
-    /// A message number: one of the room's own, or one of the game's inputs.
+    /// A message number: one of the room's own, one of the game's inputs, or an answer, which has no player.
     std::uint16_t message = 0;
     /// None means the player's avatar if it handles the message, and otherwise the room.
     Id target{};
@@ -35,6 +37,10 @@ class InputBatch {
   void leave(PlayerId player) { add_own(detail::kLeft, Left{player}); }
   void drop(PlayerId player) { add_own(detail::kDropped, Dropped{player}); }
   void resume(PlayerId player) { add_own(detail::kReturned, Returned{player}); }
+
+  void answer(std::uint16_t message, const Object& answer) {
+    add({.message = message}, answer.data(), answer.type()->size);
+  }
 
   void clear() {
     inputs_.clear();

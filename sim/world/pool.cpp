@@ -33,6 +33,18 @@ std::size_t Pool::budget_bytes(const EntityDefinition& definition, std::size_t c
   return capacity * each + (definition.positioned ? 2 * Grid::budget_bytes(shape, capacity) : 0);
 }
 
+void Pool::restore(std::span<const Slot> slots, std::span<const std::uint32_t> free, const void* entities) {
+  slots_.resize(slots.size());
+  row_of_.resize(slots.size(), kNoIndex);
+  for (std::uint32_t index = 0; index < slots.size(); ++index) {
+    slots_[index].generation = slots[index].generation;
+    if (slots[index].state == State::free) continue;
+    settle(index, advance(entities, index * entity_bytes_));
+    wake(id_at(index));
+  }
+  free_.assign(free.begin(), free.end());
+}
+
 Id Pool::add(const void* entity) {
   if (free_.empty()) {
     if (slots_.size() == capacity_) return {};
@@ -42,15 +54,19 @@ Id Pool::add(const void* entity) {
   }
   const std::uint32_t index = free_.back();
   free_.pop_back();
+  slots_[index].generation = slots_[index].generation % Id::kGenerationMax + 1;
+  settle(index, entity);
+  return id_at(index);
+}
+
+void Pool::settle(std::uint32_t index, const void* entity) {
   Slot& added = slots_[index];
-  added.generation = added.generation % Id::kGenerationMax + 1;
   added.state = State::newborn;
   std::memcpy(homes_[index], entity, entity_bytes_);
   if (definition_->positioned) {
     added.cell = shape_.cell(position(entity));
     awake_grid_.insert(added.cell, id_at(index));
   }
-  return id_at(index);
 }
 
 void Pool::mark_dead(Id id) {

@@ -72,6 +72,8 @@ class Pool {
   const void* frozen(Id id) const { return homes_[id.index()]; }
   Vec2 position(const void* entity) const { return detail::as<Vec2>(advance(entity, position_offset_)); }
 
+  /// Fills an empty pool. Every entity comes back awake, and with no owner.
+  void restore(std::span<const Slot> slots, std::span<const std::uint32_t> free, const void* entities);
   /// Makes a newborn. Returns none if the pool is full.
   Id add(const void* entity);
   void mark_dead(Id id);
@@ -98,6 +100,7 @@ class Pool {
 
  private:
   Grid& grid_of(const Slot& slot) { return slot.state == Slot::State::asleep ? asleep_grid_ : awake_grid_; }
+  void settle(std::uint32_t index, const void* entity);
   void set_state(Id id, Slot::State state);
   void drop_row(Id id);
   template <class Locate>

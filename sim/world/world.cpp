@@ -11,7 +11,11 @@ std::size_t largest_message(const detail::Definition& game) {
 
 }  // namespace
 
-World::World(const Blueprint& blueprint, WorldOptions options)
+World::World(const Blueprint& blueprint, WorldOptions options) : World(blueprint, std::move(options), nullptr) {
+  pool(0).wake(pool(0).add(blueprint.game().entities[0].type->defaults()));
+}
+
+World::World(const Blueprint& blueprint, WorldOptions options, std::nullptr_t)
     : blueprint_(&blueprint),
       options_(std::move(options)),
       timers_(largest_message(blueprint.game())),
@@ -21,7 +25,6 @@ World::World(const Blueprint& blueprint, WorldOptions options)
   for (std::uint32_t type = 0; type < entities.size(); ++type) {
     pools_.push_back(std::make_unique<Pool>(entities[type], type, blueprint.capacity(type), blueprint.grid()));
   }
-  pool(0).wake(pool(0).add(entities[0].type->defaults()));
 }
 
 void World::begin_tick() {
@@ -107,6 +110,24 @@ void World::give(Id id, PlayerId player) {
   if (next == nullptr) return;
   slot.place_in_owned = static_cast<std::uint32_t>(next->owned.size());
   next->owned.push_back(id);
+}
+
+bool World::ask(std::uint16_t message, const void* unanswered) {
+  constexpr std::size_t kUnansweredMax = 1024;
+  if (requests_.size() == kUnansweredMax) return false;
+  Object answer(blueprint_->game().messages[message].type, unanswered);
+  detail::as<std::uint64_t>(answer.data()) = ++requests_made_;
+  requests_[requests_made_] = {message, std::move(answer)};
+  return true;
+}
+
+bool World::take_answer(std::uint16_t message, const void* answer) {
+  std::uint64_t number = 0;
+  std::memcpy(&number, answer, sizeof number);
+  const auto request = requests_.find(number);
+  if (request == requests_.end() || request->second.message != message) return false;
+  requests_.erase(request);
+  return true;
 }
 
 Vec2 World::view_centre(const PlayerState& player) const {

@@ -23,6 +23,16 @@ struct Kick {
   String<200> reason;
 };
 
+struct Request {
+  std::uint16_t message = 0;
+  /// With no reply.
+  Object answer;
+};
+/// Those that are unanswered, by number.
+using Requests = std::map<std::uint64_t, Request>;
+
+struct WorldImage;
+
 struct WorldOptions {
   std::uint64_t seed = 1;
   /// Empty for the defaults of the game's `Options`.
@@ -34,6 +44,8 @@ struct WorldOptions {
 class World {
  public:
   World(const Blueprint& blueprint, WorldOptions options);
+  /// Goes on from an image, exactly as the world that it was taken from would.
+  World(const Blueprint& blueprint, WorldOptions options, const WorldImage& image);
 
   const Blueprint& blueprint() const { return *blueprint_; }
   const WorldOptions& options() const { return options_; }
@@ -78,6 +90,12 @@ class World {
   bool locked() const { return locked_; }
   void set_locked(bool locked) { locked_ = locked; }
 
+  const Requests& requests() const { return requests_; }
+  std::uint64_t requests_made() const { return requests_made_; }
+  bool ask(std::uint16_t message, const void* unanswered);
+  /// Returns false if no such request waits.
+  bool take_answer(std::uint16_t message, const void* answer);
+
   MessageTimers& timers() { return timers_; }
   const MessageTimers& timers() const { return timers_; }
   FlowState& flow() { return flow_; }
@@ -103,6 +121,9 @@ class World {
     float radius_max = 0;
   };
 
+  /// With empty pools.
+  World(const Blueprint& blueprint, WorldOptions options, std::nullptr_t);
+
   Watch& watch_for(std::uint32_t sleeper_type, std::uint32_t watched_type);
   void forget_sleep(Id id);
   void wake_watchers(const Watch& watch, Id watched, FoundStack& scratch);
@@ -124,6 +145,8 @@ class World {
   bool locked_ = false;
   MessageTimers timers_;
   FlowState flow_;
+  Requests requests_;
+  std::uint64_t requests_made_ = 0;
   ActionList pending_;
   ActionList events_;
   std::vector<Kick> kicks_;

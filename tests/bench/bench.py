@@ -87,6 +87,27 @@ def rooms(count: int) -> Figures:
     return under_load(8 * count, SMALL_ROOMS, ["--room-size", "8"])
 
 
+def journal(count: int) -> Figures:
+    """The rooms scene without journals and with them, in turns, and then the time to restore it after a kill."""
+    cores: dict[bool, list[float]] = {False: [], True: []}
+    for journalled in (False, True) * 3:
+        with tempfile.TemporaryDirectory() as folder:
+            flags = SMALL_ROOMS + (["--data-dir", folder] if journalled else [])
+            cores[journalled].append(under_load(8 * count, flags, ["--room-size", "8"])["server_cores"])
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["--game", "crowd", "--data-dir", folder, *SMALL_ROOMS]
+        with serving(*flags) as server:
+            load = server.load(8 * count, 60, "--room-size", "8")
+            time.sleep(9.5)  # just before the next checkpoint, when there is most to replay
+            server.process.kill()
+            load.kill()
+            load.wait()
+        with serving(*flags) as server:
+            restored = re.findall(r"restored \d+ rooms in .*", server.stop())
+    return {"cores_without": cores[False], "cores_with": cores[True], "restore": restored,
+            "ratio": round(statistics.median(cores[True]) / statistics.median(cores[False]), 3)}
+
+
 def offline(behaviour: str, npcs: int, ticks: int) -> Figures:
     def sim(workers: int) -> Figures:
         result: Figures = json.loads(subprocess.check_output([
@@ -114,8 +135,8 @@ def clock(seconds: int) -> Figures:
 def soak(seconds: int) -> Figures:
     """2,000 clients, of which 200 misbehave, and a trickle of connections that send garbage or nothing."""
     choose = random.Random(1)
-    with serving("--game", "crowd", *SMALL_ROOMS) as server:
-        load = server.load(2000, seconds, "--room-size", "8", "--ramp", "2", "--slow-readers", "60",
+    with serving("--game", "crowd", "--set", "game.side=64", "--set", "game.npcs=10") as server:
+        load = server.load(2000, seconds, "--room-size", "10", "--ramp", "2", "--slow-readers", "60",
                            "--reconnecters", "70", "--churners", "70", "--min-tick-rate", "59.9")
         memory_mb = []
         for _ in range(10):
@@ -135,6 +156,7 @@ def soak(seconds: int) -> Figures:
 SCENES: dict[str, Callable[[int], Figures]] = {
     "crowd": crowd,
     "rooms": rooms,
+    "journal": journal,
     "swarm": lambda npcs: offline("wander", npcs, max(50_000_000 // npcs, 10)),
     "flock": lambda npcs: offline("flock", npcs, max(5_000_000 // npcs, 10)),
     "clock": clock,

@@ -24,7 +24,7 @@ PATIENCE = 60
 ROOM_STATE = 2**32
 
 (LOST, LEFT, BAD_DATA, MISMATCH, TIMED_OUT, TOO_SLOW, FULL, ROOM_FAILED, ROOM_FINISHED, SHUTTING_DOWN, UNAUTHORISED,
- KICKED, REPLACED, NOT_FOUND, TOO_FAST) = range(15)
+ KICKED, REPLACED, NOT_FOUND, TOO_FAST, RESTARTING) = range(16)
 
 
 def run(*arguments, program=TICKD, status=0, timeout=300, **options):
@@ -48,10 +48,11 @@ def wait_for(condition):
 
 
 class Server:
-    def __init__(self, *settings, program=LAB, listen="127.0.0.1:0", **options):
+    def __init__(self, *settings, program=LAB, listen="127.0.0.1:0", command=("serve",), **options):
         flags = [part for setting in settings for part in ("--set", setting)]
-        self.process = subprocess.Popen([program, "serve", "--listen", listen, *flags], stderr=subprocess.PIPE,
+        self.process = subprocess.Popen([program, *command, "--listen", listen, *flags], stderr=subprocess.PIPE,
                                         text=True, **options)
+        self.killed = False
         self.lines = []
         self.sockets = []
         self.reader = threading.Thread(target=lambda: self.lines.extend(self.process.stderr))
@@ -109,6 +110,11 @@ class Server:
     def memory_kb(self):
         return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
 
+    def kill(self):
+        self.killed = True
+        self.process.kill()
+        self.process.wait()
+
     def stop(self):
         """A sanitizer's finding, or a crash, fails the test here."""
         self.hang_up()
@@ -118,7 +124,7 @@ class Server:
         finally:
             self.process.kill()
             self.reader.join()
-        assert status == 0, self.log
+        assert status == 0 or (self.killed and "Sanitizer" not in self.log), self.log
 
 
 def closing(client):

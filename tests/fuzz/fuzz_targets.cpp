@@ -13,6 +13,7 @@
 #include "protocol/codec/random_value.hpp"
 #include "protocol/schema/compare.hpp"
 #include "protocol/text/json_text.hpp"
+#include "server/journal/playback.hpp"
 #include "server/replication/replicator.hpp"
 #include "server/session/inbound.hpp"
 #include "sim/tick/pipeline.hpp"
@@ -207,13 +208,89 @@ Seeds value_seeds() {
   return seeds;
 }
 
+/// A journal. Checksums and compression would stop nearly every change at the door, so the first byte can also
+/// pick one part, which the rest stands in for inside an otherwise good file.
+enum JournalPart : char { kWholeFile, kBlueprint, kCheckpoint, kTicks };
+
+Seeds journal_parts() {
+  Seeds parts(4);
+  TaskMaster tasks(1);
+  World world(blueprint(), {1, parse_room_options(blueprint(), 8, R"({"motes": 4})").game});
+  Pipeline pipeline(world, tasks);
+  InputBatch join;
+  join.join(PlayerId{1}, "ada");
+  pipeline.run_tick(join);
+  pipeline.between_ticks([](Room& room) {
+    room.request(lab::Question{});
+    room.every(2, lab::Order{lab::Deed::lock});
+    room.send_near<lab::Avatar>({50, 50}, 1, lab::Move{1});
+  });
+  Roster roster;
+  roster.note_join(PlayerId{1}, {});
+  roster.put(parts[kCheckpoint]);
+  parts[kCheckpoint] += encode_image(capture(world), blueprint().game());
+  parts[kBlueprint] = decompress(pack_blueprint(blueprint()), 1U << 20U);
+  parts[kTicks] = std::string("\x02\x02\x01\x01\x00\x01\x06\x01\x00", 9);
+  return parts;
+}
+
+std::string journal_of(const Seeds& parts) {
+  std::string file = journal_magic();
+  std::uint64_t chain = 0;
+  const Header header{"lab",
+                      0,
+                      "r",
+                      "m",
+                      2,
+                      1,
+                      8,
+                      std::string(2, '\0'),
+                      std::make_shared<const std::string>(compress(parts[kBlueprint]))};
+  put_journal_record(file, chain, RecordKind::header, header.encode());
+  put_journal_record(file, chain, RecordKind::checkpoint,
+                     std::string("\x01\x00\x01", 3) + compress(parts[kCheckpoint]));
+  put_journal_record(file, chain, RecordKind::ticks, parts[kTicks]);
+  return file;
+}
+
+bool replays(const std::string& bytes, bool only_open) {
+  return accepts([&] {
+    const JournalFile file(bytes);
+    const StoredBlueprint stored(*file.header.blueprint, blueprint().game(), {});
+    // A journal may rightly ask for pools of gigabytes.
+    if (only_open) return;
+    TaskMaster tasks(1);
+    Playback playback(file, stored, tasks, 0);
+    for (int tick = 0; tick < 4 && !playback.at_end(); ++tick) playback.step(true);
+    image_to_json(capture(playback.world()), *stored.blueprint);
+  });
+}
+
+void fuzz_journal(std::string_view data) {
+  static const Seeds good = journal_parts();
+  if (data.empty()) return;
+  Seeds parts = good;
+  const auto part = static_cast<std::size_t>(data[0] & 3);
+  parts[part] = data.substr(1);
+  replays(part == kWholeFile ? parts[part] : journal_of(parts), part == kBlueprint);
+}
+
+Seeds journal_seeds() {
+  Seeds seeds = journal_parts();
+  seeds[kWholeFile] = journal_of(seeds);
+  require(replays(seeds[kWholeFile], false));
+  for (std::size_t part = 0; part < seeds.size(); ++part) seeds[part].insert(0, 1, static_cast<char>(part));
+  return seeds;
+}
+
 struct Target {
   std::string_view name;
   void (*run)(std::string_view);
   Seeds (*seeds)();
 };
 
-constexpr std::array<Target, 4> kTargets = {{{"server", fuzz_server, server_seeds},
+constexpr std::array<Target, 5> kTargets = {{{"journal", fuzz_journal, journal_seeds},
+                                             {"server", fuzz_server, server_seeds},
                                              {"client", fuzz_client, client_seeds},
                                              {"schema", fuzz_schema, schema_seeds},
                                              {"values", fuzz_values, value_seeds}}};

@@ -8,7 +8,7 @@
 #include "protocol/text/text.hpp"
 #include "server/offline/bot_players.hpp"
 #include "sim/tick/pipeline.hpp"
-#include "sim/world/state_hash.hpp"
+#include "sim/world/image.hpp"
 
 namespace tickd {
 namespace {
@@ -23,7 +23,7 @@ std::string play(const Game& game, std::vector<std::string> settings, std::size_
   Pipeline pipeline(world, tasks);
   BotPlayers bots(*blueprint, 12, seed);
   while (world.tick() < ticks) {
-    pipeline.run_tick(bots.inputs_for(world.tick() + 1));
+    pipeline.run_tick(bots.inputs_for(world));
     if (each_tick) each_tick(world);
   }
   return hex(state_hash(world));
@@ -35,15 +35,15 @@ constexpr Tick kMatchTicks = 790;
 
 TEST(Determinism, AWholeArenaMatchHasOneHashAtAnyWorkerCount) {
   for (const std::size_t workers : {1U, 2U, 3U, 8U})
-    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "495254b1b165f5e6") << workers;
-  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "495254b1b165f5e6");
+    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "32d49a04149ed473") << workers;
+  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "32d49a04149ed473");
 }
 
 TEST(Determinism, AFlockHasOneHashAtAnyWorkerCount) {
   const std::vector<std::string> flock = {"game.behaviour=flock", "game.npcs=300", "game.side=160"};
   for (const std::size_t workers : {1U, 2U, 3U, 8U})
-    EXPECT_EQ(play(crowd::game(), flock, workers, 1, 60), "14fe1efde9561def") << workers;
-  EXPECT_NE(play(crowd::game(), flock, 1, 2, 60), "14fe1efde9561def");
+    EXPECT_EQ(play(crowd::game(), flock, workers, 1, 60), "3eb55dbf7922f255") << workers;
+  EXPECT_NE(play(crowd::game(), flock, 1, 2, 60), "3eb55dbf7922f255");
 }
 
 TEST(Arena, BotsPlayAWholeMatchAndNobodyEntersAWall) {
@@ -113,6 +113,19 @@ TEST_F(ArenaRoom, ASkeletonKillsAPlayerWhoThenRevives) {
   EXPECT_TRUE(room.step_until([&] { return player().hp == 0; }, 1500));
   room.step(180);
   EXPECT_EQ(player().hp, arena::kPlayerHp);
+}
+
+TEST_F(ArenaRoom, AMatchAsksForItsResultToBeReportedAndHearsOnce) {
+  room.with([](Room& world) { world.go_to(arena::Scene::ending); });
+  room.step(5);
+  const auto waiting = room.unanswered<arena::MatchResult>();
+  ASSERT_EQ(waiting.size(), 1U);
+  room.answer(waiting[0]);
+  room.answer(waiting[0]);
+  room.step();
+  EXPECT_TRUE(room.unanswered<arena::MatchResult>().empty());
+  ASSERT_EQ(room.log().size(), 2U);
+  EXPECT_TRUE(room.log()[1].ends_with("the result of match 1 was not reported"));
 }
 
 TEST_F(ArenaRoom, AStrikeHitsWhatThePlayerSaw) {

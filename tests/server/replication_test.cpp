@@ -238,7 +238,7 @@ TEST(Sleep, TurningItOffChangesNothingThatAClientIsSent) {
       BotPlayers bots(*scene.blueprint, 6, seed);
       for (std::uint32_t player = 0; player <= 6; ++player) scene.watch(PlayerId{player});
       for (Tick tick = 1; tick <= 300; ++tick) {
-        scene.pipeline.run_tick(bots.inputs_for(tick));
+        scene.pipeline.run_tick(bots.inputs_for(scene.world));
         if (tick % 3 == 0) scene.replicate();
         sleepers_most = std::max(sleepers_most, scene.world.pool(2).size() - scene.world.pool(2).awake_count());
       }

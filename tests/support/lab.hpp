@@ -1,7 +1,8 @@
-// A game that does on command what the tests of the server need.
+// A game that does on command what the tests of the server need. With LAB_UPGRADED it is a later build of itself.
 #pragma once
 
 #include <chrono>
+#include <cstdio>
 #include <thread>
 #include <tickd/game.hpp>
 
@@ -51,12 +52,17 @@ struct Hide {
   TICKD_FIELDS(Hide, hidden, secret)
 };
 
-enum class Deed : std::uint8_t { count, fail, finish, lock, overflow };
-TICKD_ENUM(Deed, count, fail, finish, lock, overflow)
+enum class Deed : std::uint8_t { count, fail, finish, lock, overflow, ask, crash };
+TICKD_ENUM(Deed, count, fail, finish, lock, overflow, ask, crash)
 
 struct Order {
   Deed deed{};
   TICKD_FIELDS(Order, deed)
+};
+
+struct Question {
+  TICKD_FIELDS(Question)
+  using Reply = Count;
 };
 
 struct Avatar {
@@ -69,15 +75,26 @@ struct Avatar {
   tickd::String<24> secret{};
   bool stealthy = false;
   Everything echo{};
+#ifdef LAB_UPGRADED
+  std::uint8_t armour = 5;
+  TICKD_FIELDS(Avatar, shown(position, step(1.0 / 64)), name, shown(speed, range(0, 20'000)), counted, miscounted,
+               owner_only(secret), hidden(stealthy), echo, armour)
+#else
   TICKD_FIELDS(Avatar, shown(position, step(1.0 / 64)), name, shown(speed, range(0, 20'000)), counted, miscounted,
                owner_only(secret), hidden(stealthy), echo)
+#endif
 
   bool visible_to(const tickd::Viewer& /*viewer*/) const { return !stealthy; }
   void on(const Move& move, tickd::Apply& apply) {
     speed = move.speed;
     apply.announce(Moved{speed});
   }
-  void on(const Count& count, tickd::Apply& /*apply*/) { miscounted += count.number == ++counted ? 0 : 1; }
+  void on(const Count& count, tickd::Apply& /*apply*/) {
+    miscounted += count.number == ++counted ? 0 : 1;
+#ifdef LAB_UPGRADED
+    ++armour;
+#endif
+  }
   void on(const Hide& hide, tickd::Apply& /*apply*/) {
     stealthy = hide.hidden;
     secret = hide.secret;
@@ -112,7 +129,21 @@ struct Lab {
   std::uint32_t drops = 0;
   std::uint32_t returns = 0;
   std::uint32_t leaves = 0;
-  TICKD_FIELDS(Lab, joins, drops, returns, leaves)
+  std::uint32_t answers = 0;
+  std::uint32_t timeouts = 0;
+  std::uint32_t stray = 0;
+  TICKD_FIELDS(Lab, joins, drops, returns, leaves, answers, timeouts, stray)
+
+  struct Settings {
+    tickd::Tick stray_global_from = 0;
+    bool may_crash = false;
+    /// Where the service notes the key of each call.
+    tickd::String<500> calls_file;
+    bool answers = true;
+    float timeout_seconds = 600;
+    TICKD_FIELDS(Settings, stray_global_from, hidden(may_crash), hidden(calls_file), hidden(answers),
+                 hidden(timeout_seconds))
+  };
 
   struct Options {
     std::uint32_t motes = 0;
@@ -123,12 +154,23 @@ struct Lab {
   using Entities = tickd::Types<Avatar, Mote, Beacon>;
   using Inputs = tickd::Types<Move, Count, Hide, Order, Everything>;
   using Events = tickd::Types<Moved>;
+  using Requests = tickd::Types<Question>;
 
   static constexpr float kView = 20;
 
   static void setup(tickd::Setup& setup) {
     setup.default_level(tickd::Level({100, 100}));
     setup.view(kView);
+    const Settings settings = setup.settings<Settings>();
+    setup.service<Question>(settings.timeout_seconds,
+                            [settings](const Question& /*question*/, const tickd::Call& call) {
+                              if (std::FILE* calls = std::fopen(std::string(settings.calls_file).c_str(), "a")) {
+                                std::fputs((call.key + '\n').c_str(), calls);
+                                std::fclose(calls);
+                              }
+                              if (!settings.answers) std::this_thread::sleep_for(std::chrono::minutes(10));
+                              return Count{42};
+                            });
   }
 
   static void on(const tickd::Started& /*started*/, tickd::Room& room) { room.spawn(Beacon{{99, 99}}); }
@@ -142,7 +184,13 @@ struct Lab {
   void on(const tickd::Returned& /*returned*/, tickd::Room& /*room*/) { ++returns; }
   void on(const tickd::Left& /*left*/, tickd::Room& /*room*/) { ++leaves; }
 
+  void on(const tickd::Answer<Question>& answer, tickd::Room& /*room*/) {
+    ++(answer.reply && answer.reply->number == 42 ? answers : timeouts);
+  }
+
   static void on(const Order& order, tickd::Room& room) {
+    if (order.deed == Deed::ask) room.request(Question{});
+    if (order.deed == Deed::crash && room.settings<Settings>().may_crash) std::abort();
     if (order.deed == Deed::count) ++room.edit<Avatar>(room.avatar(room.sender()))->counted;
     if (order.deed == Deed::fail) throw std::runtime_error("ordered to fail");
     if (order.deed == Deed::finish) room.finish();
@@ -150,7 +198,10 @@ struct Lab {
     if (order.deed == Deed::overflow) room.edit<Avatar>(room.avatar(room.sender()))->speed = 30'000;
   }
 
-  static void update(tickd::Room& room) {
+  void update(tickd::Room& room) {
+    static std::uint32_t calls = 0;
+    if (const tickd::Tick from = room.settings<Settings>().stray_global_from; from != 0 && room.now() >= from)
+      stray = ++calls;
     const auto& options = room.options<Options>();
     while (room.count<Mote>() < options.motes)
       room.spawn(Mote{{room.random().uniform(1, 99), room.random().uniform(1, 99)}});

@@ -29,6 +29,8 @@ enum class CloseCode : std::uint8_t {
   /// The room to watch, or the seat to resume, is gone.
   not_found = 13,
   too_fast = 14,
+  /// The server has saved the match and will be back. The seat can be resumed.
+  restarting = 15,
 };
 
 struct CloseReason {

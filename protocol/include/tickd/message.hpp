@@ -17,9 +17,6 @@
 
 namespace tickd {
 
-template <class...>
-struct Types {};
-
 /// Names a message on the wire. It comes from the message's name, so its versions share one.
 template <class Message>
 inline constexpr std::uint32_t message_id = detail::fnv32(detail::type_of<Message>.name);
@@ -28,25 +25,8 @@ inline constexpr std::size_t kMessageBytesMax = 1024;
 
 namespace detail {
 
-/// An older form of a message. A direction that the game does not use has no converter.
-struct Version {
-  const Type* type = nullptr;
-  void (*upgrade)(const void* old, void* current) = nullptr;
-  void (*downgrade)(const void* current, void* old) = nullptr;
-};
-
 /// How a game uses a type.
 enum class Role : std::uint8_t { entity, input, event };
-
-template <class Message>
-struct OlderOf {
-  using type = Types<>;
-};
-template <class Message>
-  requires requires { typename Message::Older; }
-struct OlderOf<Message> {
-  using type = typename Message::Older;
-};
 
 template <class Message>
 constexpr void check_message() {
@@ -69,8 +49,7 @@ constexpr Version version() {
     static_assert(
         requires(Message message, const Old& old) { message.upgrade(old); },
         "tickd: an input needs `void upgrade(const Old&)` for each type in its Older list.");
-    return {.type = &type_of<Old>,
-            .upgrade = [](const void* old, void* current) { as<Message>(current).upgrade(as<Old>(old)); }};
+    return upgrade_from<Message, Old>();
   } else {
     static_assert(
         requires(const Message& message, Old old) { message.downgrade(old); },
@@ -131,6 +110,7 @@ TICKD_OPTIONAL_LIST(Entities)
 TICKD_OPTIONAL_LIST(Inputs)
 TICKD_OPTIONAL_LIST(Events)
 TICKD_OPTIONAL_LIST(Messages)
+TICKD_OPTIONAL_LIST(Requests)
 #undef TICKD_OPTIONAL_LIST
 
 }  // namespace detail

@@ -24,8 +24,9 @@ using Game = detail::Definition;
 
 template <class Rules>
 Game game(std::string_view name) {
-  Game made = detail::define<Rules>(detail::RoomMessages{}, detail::EntitiesOf<Rules>(), detail::InputsOf<Rules>(),
-                                    detail::EventsOf<Rules>(), detail::MessagesOf<Rules>());
+  Game made =
+      detail::define<Rules>(detail::RoomMessages{}, detail::EntitiesOf<Rules>(), detail::InputsOf<Rules>(),
+                            detail::EventsOf<Rules>(), detail::MessagesOf<Rules>(), detail::RequestsOf<Rules>());
   made.name = name;
   return made;
 }

@@ -23,6 +23,8 @@ class Level {
   static Level from_rows(const std::vector<std::string_view>& rows);
 
   Vec2 size() const { return size_; }
+  /// Row by row. Empty for open ground.
+  const std::vector<std::uint8_t>& walls() const { return walls_; }
   bool wall_at(std::int32_t column, std::int32_t row) const;
   bool wall_at(Vec2 point) const;
   /// Whether a circle there is clear of every wall.

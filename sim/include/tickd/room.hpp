@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tickd/queries.hpp>
+#include <tickd/request.hpp>
 
 namespace tickd {
 
@@ -50,6 +51,14 @@ class Room : public detail::Queries<false> {
   /// Clients that ask for any room are not sent to a locked one. Joining by name still works.
   void lock(bool locked);
 
+  /// Has the game's service handle this, off the tick. The rules then get an `Answer<Request>`. Returns false,
+  /// and does nothing, while 1024 are unanswered.
+  template <class Request>
+  bool request(const Request& request) {
+    const Answer<Request> unanswered{.request = request};
+    return ask(detail::type_of<Answer<Request>>, &unanswered);
+  }
+
   /// Ends every running flow, and starts this scene.
   template <detail::DescribedEnum Scene>
   void go_to(Scene scene) {
@@ -70,6 +79,7 @@ class Room : public detail::Queries<false> {
   Id spawn_now(const detail::Type& type, const void* entity, PlayerId owner);
   void* open(const detail::Type& type, Id entity);
   std::size_t count_of(const detail::Type& type) const;
+  bool ask(const detail::Type& type, const void* unanswered);
   void enter(const detail::Type& type, const void* scene, bool nested);
 };
 

@@ -46,6 +46,17 @@ class Setup {
     });
   }
 
+  /// Declares what handles one of the game's `Requests`: `Reply handle(const Request&, const Call&)`. It runs on
+  /// another thread, several at once, and may block or throw. It must not touch a room.
+  template <class Request, class Handler>
+  void service(float timeout_seconds, Handler handle) {
+    add_service(detail::type_of<Answer<Request>>, timeout_seconds,
+                [handle = std::move(handle)](void* bytes, const Call& call) {
+                  auto& answer = detail::as<Answer<Request>>(bytes);
+                  answer.reply = handle(std::as_const(answer.request), call);
+                });
+  }
+
   /// Declares the steps of a scene or sub-flow. Each of the enum's names needs one; rooms start in the first.
   template <detail::DescribedEnum Scene>
   Flow<Scene> scene(Scene name) {
@@ -57,6 +68,7 @@ class Setup {
   void set_capacity(const detail::Type& type, std::uint32_t entities);
   void add_archetypes(const detail::Type& type, std::string_view group, std::string_view json);
   void add_resource(const void* key, std::function<std::shared_ptr<const void>(const Level&)> load);
+  void add_service(const detail::Type& answer, float timeout_seconds, std::function<void(void*, const Call&)> fill);
   std::vector<detail::FlowStep>& add_scene(const detail::Type& type, const void* name);
 
   Blueprint* blueprint_;

@@ -41,6 +41,20 @@ class TestRoom {
     queue_input(player, detail::type_of<Input>, &input, target, seen.value_or(now()));
   }
 
+  /// The requests of this type that wait. No service is called: answer them with `answer`.
+  template <class Request>
+  std::vector<Answer<Request>> unanswered() const {
+    std::vector<Answer<Request>> found;
+    for (const void* answer : requests_of(detail::type_of<Answer<Request>>))
+      found.push_back(detail::as<Answer<Request>>(answer));
+    return found;
+  }
+  /// One of those, with its `reply` set, or left empty for a time-out.
+  template <class Request>
+  void answer(const Answer<Request>& answered) {
+    queue_answer(detail::type_of<Answer<Request>>, &answered);
+  }
+
   void step(Tick ticks = 1);
   /// Steps until `holds()`, and returns false if `ticks_max` pass first.
   bool step_until(const std::function<bool()>& holds, Tick ticks_max);
@@ -103,6 +117,8 @@ class TestRoom {
   struct State;
 
   void queue_input(PlayerId player, const detail::Type& type, const void* input, Id target, Tick seen);
+  std::vector<const void*> requests_of(const detail::Type& type) const;
+  void queue_answer(const detail::Type& type, const void* answered);
   const void* look_up(const detail::Type& type, Id id) const;
   std::vector<Id> ids_of(const detail::Type& type) const;
   std::vector<std::string_view> events_of(const detail::Type& type) const;

@@ -10,6 +10,13 @@
 #include <utility>
 #include <variant>
 
+namespace tickd {
+
+template <class...>
+struct Types {};
+
+}  // namespace tickd
+
 namespace tickd::detail {
 
 template <class>
@@ -199,6 +206,33 @@ struct Describe<std::variant<Alternatives...>> {
           }};
 };
 
+template <class T>
+struct OlderOf {
+  using type = Types<>;
+};
+template <class T>
+  requires requires { typename T::Older; }
+struct OlderOf<T> {
+  using type = typename T::Older;
+};
+
+template <class T, class Old>
+constexpr Version upgrade_from() {
+  if constexpr (requires(T current, const Old& old) { current.upgrade(old); }) {
+    return {&type_of<Old>, [](const void* old, void* current) { as<T>(current).upgrade(as<Old>(old)); }};
+  } else {
+    return {&type_of<Old>};
+  }
+}
+
+template <class T>
+std::span<const Version> upgrades_of() {
+  static constexpr auto kVersions = []<class... Old>(Types<Old...>) {
+    return std::array<Version, sizeof...(Old)>{upgrade_from<T, Old>()...};
+  }(typename OlderOf<T>::type{});
+  return kVersions;
+}
+
 template <std::size_t Count>
 struct StructDeclaration {
   std::string_view name;
@@ -219,7 +253,11 @@ struct Describe<T> {
   static_assert(options_fit(declared.fields),
                 "tickd: an option does not fit its field. Give step() a positive number and a field with floats; "
                 "give range() finite bounds, the lower first, and a field with numbers.");
-  static constexpr Type type{.name = declared.name, .fields = declared.fields, .defaults = defaults_of<T>};
+  static constexpr Type type = [] {
+    Type described{.name = declared.name, .fields = declared.fields, .defaults = defaults_of<T>};
+    if constexpr (requires { typename T::Older; }) described.upgrades = upgrades_of<T>;
+    return described;
+  }();
 };
 
 template <class Member>

@@ -80,6 +80,13 @@ struct Field {
   std::size_t offset = 0;
 };
 
+/// An older form of a struct. A direction that the game does not use has no converter.
+struct Version {
+  const Type* type = nullptr;
+  void (*upgrade)(const void* old, void* current) = nullptr;
+  void (*downgrade)(const void* current, void* old) = nullptr;
+};
+
 struct Type {
   Kind kind = Kind::structure;
   std::string_view name{};
@@ -98,6 +105,8 @@ struct Type {
   void* (*reset)(void* object, std::size_t count) = nullptr;
   /// A default-constructed struct.
   const void* (*defaults)() = nullptr;
+  /// A struct's `Older` types, for loading what an earlier build stored.
+  std::span<const Version> (*upgrades)() = nullptr;
 };
 
 /// Whether `matches` holds for the type or for any type inside it.

@@ -133,25 +133,31 @@ constexpr void check_handled() {
                 "the rules `void on(const Message&, tickd::Room&)`.");
 }
 
-template <class Rules, class... Own, class... Entities, class... Inputs, class... Events, class... Messages>
+template <class Rules, class... Own, class... Entities, class... Inputs, class... Events, class... Messages,
+          class... Requests>
 Definition define(Types<Own...> /*own*/, Types<Entities...> /*entities*/, Types<Inputs...> inputs,
-                  Types<Events...> events, Types<Messages...> messages) {
-  static_assert(
-      std::max({sizeof...(Entities), sizeof...(Inputs), sizeof...(Events), sizeof...(Messages)}) <= Id::kTypeMax,
-      "tickd: each of a game's lists holds at most 255 types.");
+                  Types<Events...> events, Types<Messages...> messages, Types<Requests...> requests) {
+  static_assert(std::max({sizeof...(Entities), sizeof...(Inputs), sizeof...(Events), sizeof...(Messages),
+                          sizeof...(Requests)}) <= Id::kTypeMax,
+                "tickd: each of a game's lists holds at most 255 types.");
   static_assert(all_differ(std::array{message_id<Rules>, message_id<Entities>...}),
                 "tickd: two entity types have the same name. Rename one, or list it once.");
   check_ids(inputs);
   check_ids(events);
   check_ids(messages);
+  check_ids(requests);
+  ((check_message<Requests>(), check_message<typename Requests::Reply>()), ...);
   (check_handled<Inputs, Rules, Entities...>(), ...);
   (check_handled<Messages, Rules, Entities...>(), ...);
 
-  using All = Types<Own..., Inputs..., Messages...>;
+  using All = Types<Own..., Inputs..., Messages..., Answer<Requests>...>;
   Definition game;
   game.entities = {define_entity<Rules, Room>(All{}), define_entity<Entities, Apply>(All{})...};
-  game.messages = {
-      {&type_of<Own>}..., {&type_of<Inputs>, versions_of<Role::input, Inputs>}..., {&type_of<Messages>}...};
+  game.messages = {{&type_of<Own>}...,
+                   {&type_of<Inputs>, versions_of<Role::input, Inputs>}...,
+                   {&type_of<Messages>}...,
+                   {&type_of<Answer<Requests>>}...};
+  game.answer_count = sizeof...(Requests);
   game.input_count = sizeof...(Inputs);
   game.events = {{&type_of<Events>, versions_of<Role::event, Events>}...};
   if constexpr (requires { typename Rules::Settings; }) game.settings = &type_of<typename Rules::Settings>;

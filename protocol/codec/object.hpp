@@ -12,10 +12,12 @@ class Object {
  public:
   Object() = default;
   /// With its default values. A null type makes nothing.
-  explicit Object(const Type* type) : type_(type) {
+  explicit Object(const Type* type) : Object(type, type != nullptr ? type->defaults() : nullptr) {}
+  /// A copy of `bytes`, which need not be aligned.
+  Object(const Type* type, const void* bytes) : type_(type) {
     if (type == nullptr) return;
     storage_.resize(type->size / sizeof(std::max_align_t) + 1);
-    std::memcpy(data(), type->defaults(), type->size);
+    std::memcpy(data(), bytes, type->size);
   }
 
   const Type* type() const { return type_; }

@@ -1,0 +1,32 @@
+// Loads a value that another build stored in the exact form, matching fields, enumerators and alternatives by name.
+//
+// An added field keeps its default and a removed one is passed over. Any other change needs a converter: an
+// `Older` type that can load the stored value, and an `upgrade` from it.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "protocol/codec/codec.hpp"
+
+namespace tickd {
+
+class Migrator {
+ public:
+  /// `map_id` renumbers the ids inside values, since entity types may have been added or reordered.
+  explicit Migrator(std::function<Id(Id)> map_id) : map_id_(std::move(map_id)) {}
+
+  /// Fills `object`, which holds defaults. Throws `Error`, naming the type and the field.
+  void load(const Type& stored, Reader& in, const Type& current, void* object);
+
+ private:
+  void load_value(const Type& stored, Reader& in, const Type& current, void* object);
+  void load_parts(const Type& stored, Reader& in, const Type& current, void* object);
+  const Version* converter_for(const Type& stored, const Type& current);
+  bool loads_by_name(const Type& stored, const Type& current);
+
+  std::function<Id(Id)> map_id_;
+  std::map<std::pair<const Type*, const Type*>, const Version*> converters_;
+};
+
+}  // namespace tickd

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "server/journal/journal_file.hpp"
+#include "server/journal/roster.hpp"
+#include "sim/tick/pipeline.hpp"
+
+namespace tickd {
+
+/// The state after a tick is not the one that the journal has the hash of.
+class Divergence : public Error {
+ public:
+  explicit Divergence(Tick at)
+      : Error("the state after tick " + std::to_string(at) + " differs from the one recorded"), tick(at) {}
+  Tick tick;
+};
+
+/// Plays a journal again, with this build's code. It calls no service: their answers are among the inputs.
+class Playback {
+ public:
+  /// Starts from the last checkpoint at or before `from`, or else where the file does. Throws `Error`.
+  Playback(const JournalFile& file, const StoredBlueprint& stored, TaskMaster& tasks, Tick from);
+
+  const World& world() const { return *world_; }
+  const Roster& roster() const { return roster_; }
+  bool at_end() const { return read_through_ == file_->last_tick; }
+  std::size_t hashes_verified() const { return hashes_verified_; }
+
+  /// Runs the next tick. With `verify`, throws `Divergence` if the journal has another hash for it.
+  void step(bool verify);
+  /// Reads the next tick's inputs, for a caller that runs a world of its own.
+  const InputBatch& read_inputs();
+
+ private:
+  const JournalFile* file_;
+  const Blueprint* blueprint_;
+  StoredGame game_;
+  std::unique_ptr<World> world_;
+  std::unique_ptr<Pipeline> pipeline_;
+  Roster roster_;
+  InputBatch batch_;
+  std::size_t next_run_ = 0;
+  Reader run_{""};
+  Tick read_through_ = 0;
+  std::size_t hashes_verified_ = 0;
+};
+
+}  // namespace tickd

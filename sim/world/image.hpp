@@ -1,0 +1,60 @@
+// A world's whole state as plain data. Taking one only copies memory, so the slow work of encoding, hashing and
+// compressing can happen on another thread while the world goes on.
+#pragma once
+
+#include <tickd/json.hpp>
+
+#include "sim/world/world.hpp"
+
+namespace tickd {
+
+struct WorldImage {
+  struct PoolImage {
+    std::vector<Slot> slots;
+    std::vector<std::uint32_t> free;
+    /// By index, as are the entities.
+    std::vector<Tick> alarms;
+    std::vector<char> entities;
+  };
+
+  struct PlayerImage {
+    PlayerId id;
+    Id avatar;
+    Vec2 camera;
+    bool follows_avatar;
+  };
+
+  /// An action's `ticks` is its period, and its `source` its owner.
+  struct Timers {
+    ActionList entries;
+    std::vector<Tick> due;
+  };
+
+  Tick tick = 0;
+  bool locked = false;
+  bool finished = false;
+  std::vector<PoolImage> pools;
+  std::vector<PlayerImage> players;
+  Timers timers;
+  std::vector<FlowState::Frame> frames;
+  ActionList pending;
+  ActionList events;
+  std::uint64_t requests_made = 0;
+  Requests requests;
+};
+
+/// Call it between ticks.
+WorldImage capture(const World& world);
+
+/// The same bytes for the same state, on every platform. docs/journal.md specifies them.
+std::string encode_image(const WorldImage& image, const detail::Definition& game);
+std::uint64_t hash_image(std::string_view encoded, std::uint64_t seed);
+std::uint64_t state_hash(const World& world);
+
+/// Every field, for a person to read or compare.
+Json image_to_json(const WorldImage& image, const Blueprint& blueprint);
+
+/// The type of an action's payload, or null if it has none.
+const Type* payload_type(const Action& action, const detail::Definition& game);
+
+}  // namespace tickd

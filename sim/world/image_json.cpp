@@ -1,0 +1,58 @@
+#include <nlohmann/json.hpp>
+
+#include "protocol/codec/json_codec.hpp"
+#include "sim/world/image.hpp"
+
+namespace tickd {
+namespace {
+
+Json actions_to_json(ActionList list, const detail::Definition& game) {
+  list.sort();
+  Json actions = Json::array();
+  for (const Action& action : list.actions()) {
+    Json& json = actions.emplace_back(Json{{"source", action.source.value()}, {"target", action.target.value()}});
+    const Type* type = payload_type(action, game);
+    if (type != nullptr)
+      json[std::string(type->name)] = object_to_json(*type, Object(type, list.payload(action)).data());
+  }
+  return actions;
+}
+
+}  // namespace
+
+Json image_to_json(const WorldImage& image, const Blueprint& blueprint) {
+  const detail::Definition& game = blueprint.game();
+  Json entities = Json::array();
+  for (std::uint32_t number = 0; number < image.pools.size(); ++number) {
+    const WorldImage::PoolImage& pool = image.pools[number];
+    const Type& type = *game.entities[number].type;
+    for (std::uint32_t index = 0; index < pool.slots.size(); ++index) {
+      const Slot& slot = pool.slots[index];
+      if (slot.state == Slot::State::free) continue;
+      entities.push_back({{"id", Id(number, index, slot.generation).value()},
+                          {"type", type.name},
+                          {"owner", slot.owner},
+                          {"asleep", slot.state == Slot::State::asleep},
+                          {"fields", object_to_json(type, &pool.entities[index * type.size])}});
+    }
+  }
+  Json scenes = Json::array();
+  for (const FlowState::Frame& frame : image.frames)
+    scenes.push_back({{"name", blueprint.flow().names->fields[frame.scene].name}, {"step", frame.step}});
+  Json players = Json::array();
+  for (const WorldImage::PlayerImage& player : image.players)
+    players.push_back({{"player", player.id}, {"avatar", player.avatar.value()}});
+  Json requests = Json::array();
+  for (const auto& [number, request] : image.requests)
+    requests.push_back(object_to_json(*request.answer.type(), request.answer.data()));
+  return {{"tick", image.tick},
+          {"entities", std::move(entities)},
+          {"scenes", std::move(scenes)},
+          {"players", std::move(players)},
+          {"timers", actions_to_json(image.timers.entries, game)},
+          {"messages", actions_to_json(image.pending, game)},
+          {"events", actions_to_json(image.events, game)},
+          {"requests", std::move(requests)}};
+}
+
+}  // namespace tickd

@@ -1,0 +1,91 @@
+#include <xxhash.h>
+
+#include "protocol/codec/codec.hpp"
+#include "sim/world/image.hpp"
+
+namespace tickd {
+namespace {
+
+class ImageWriter {
+ public:
+  explicit ImageWriter(const detail::Definition& game) : game_(&game) {}
+
+  std::string write(const WorldImage& image) {
+    numbers(image.tick, image.locked, image.finished);
+    for (std::size_t type = 0; type < image.pools.size(); ++type)
+      add_pool(image.pools[type], *game_->entities[type].type);
+    numbers(image.players.size());
+    for (const WorldImage::PlayerImage& player : image.players) {
+      numbers(player.id, player.avatar.value(), player.follows_avatar);
+      value(type_of<Vec2>, &player.camera);
+    }
+    add_actions(image.timers.entries);
+    for (const Tick due : image.timers.due) numbers(due);
+    numbers(image.frames.size());
+    for (const FlowState::Frame& frame : image.frames) numbers(frame.scene, frame.step, frame.since);
+    ActionList pending = image.pending;
+    pending.sort();
+    add_actions(pending);
+    add_actions(image.events);
+    numbers(image.requests_made, image.requests.size());
+    for (const auto& [number, request] : image.requests) {
+      numbers(request.message);
+      value(*request.answer.type(), request.answer.data());
+    }
+    return std::move(bytes_);
+  }
+
+ private:
+  template <class... Numbers>
+  void numbers(Numbers... values) {
+    (put_varint(bytes_, static_cast<std::uint64_t>(values)), ...);
+  }
+
+  void value(const Type& type, const void* object) { encode({&type, Audience::server}, object, bytes_); }
+
+  void add_pool(const WorldImage::PoolImage& pool, const Type& type) {
+    numbers(pool.slots.size());
+    for (std::size_t index = 0; index < pool.slots.size(); ++index) {
+      const Slot& slot = pool.slots[index];
+      numbers(slot.generation, slot.state);
+      if (slot.state == Slot::State::free) continue;
+      numbers(slot.owner);
+      if (slot.state == Slot::State::asleep) {
+        numbers(pool.alarms[index], slot.watched);
+        value(type_of<float>, &slot.watch_radius);
+      }
+      value(type, &pool.entities[index * type.size]);
+    }
+    for (const std::uint32_t index : pool.free) numbers(index);
+  }
+
+  void add_actions(const ActionList& list) {
+    numbers(list.actions().size());
+    for (const Action& action : list.actions()) {
+      numbers(action.kind, action.type, action.target_type, action.ticks, action.source.value(), action.target.value(),
+              action.timer, action.player);
+      value(type_of<float>, &action.radius);
+      value(type_of<Vec2>, &action.place);
+      if (const Type* type = payload_type(action, *game_)) value(*type, Object(type, list.payload(action)).data());
+    }
+  }
+
+  const detail::Definition* game_;
+  std::string bytes_;
+};
+
+}  // namespace
+
+std::string encode_image(const WorldImage& image, const detail::Definition& game) {
+  return ImageWriter(game).write(image);
+}
+
+std::uint64_t hash_image(std::string_view encoded, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(encoded.data(), encoded.size(), seed);
+}
+
+std::uint64_t state_hash(const World& world) {
+  return hash_image(encode_image(capture(world), world.blueprint().game()), world.options().seed);
+}
+
+}  // namespace tickd

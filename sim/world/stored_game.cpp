@@ -1,0 +1,247 @@
+#include "sim/world/stored_game.hpp"
+
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+namespace {
+
+template <class AnyCatalogue>
+auto lists_of(AnyCatalogue& all) {
+  return std::array{&all.entities, &all.messages, &all.events, &all.archetypes,
+                    &all.settings, &all.options,  &all.scenes};
+}
+
+/// Every answer is called "Answer", so one goes by its request's name too.
+std::string key_of(const Type& type) {
+  const bool answer = type.name == "Answer" && type.fields.size() == 3;
+  return std::string(type.name) + (answer ? " to " + std::string(type.fields[1].type->name) : "");
+}
+
+bool was_called(const Type& current, const std::string& key) {
+  const std::span<const Version> older = current.upgrades != nullptr ? current.upgrades() : std::span<const Version>();
+  return std::any_of(older.begin(), older.end(), [&](const Version& version) { return version.type->name == key; });
+}
+
+template <class Value>
+Value read_plain(Reader& in) {
+  Value value{};
+  decode({&type_of<Value>, Audience::server}, in, &value);
+  return value;
+}
+
+}  // namespace
+
+Catalogue Catalogue::of(const Blueprint& blueprint) {
+  const detail::Definition& game = blueprint.game();
+  Catalogue all;
+  for (const auto& entity : game.entities) all.entities.push_back(entity.type);
+  for (const auto& message : game.messages) all.messages.push_back(message.type);
+  for (const auto& event : game.events) all.events.push_back(event.type);
+  for (const auto& group : blueprint.archetypes().groups()) all.archetypes.push_back(group.type);
+  if (game.settings != nullptr) all.settings = {game.settings};
+  if (game.options != nullptr) all.options = {game.options};
+  if (blueprint.flow().names != nullptr) all.scenes = {blueprint.flow().names};
+  return all;
+}
+
+std::string Catalogue::to_text() const {
+  TypeLists types;
+  for (const List* list : lists_of(*this)) types.lists.push_back(*list);
+  return type_lists_to_text(types);
+}
+
+Catalogue Catalogue::from_text(std::string_view text) {
+  const TypeLists types = type_lists_from_text(text);
+  Catalogue all{.storage = types.storage};
+  const auto lists = lists_of(all);
+  if (types.lists.size() < lists.size()) throw Error("a list of types is missing");
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    *lists[i] = types.lists[i];
+    const Kind kind = lists[i] == &all.scenes ? Kind::enumeration : Kind::structure;
+    if (std::any_of(lists[i]->begin(), lists[i]->end(), [&](const Type* type) { return type->kind != kind; }))
+      throw Error("a type is of the wrong kind");
+  }
+  if (all.entities.empty() || all.entities.size() > kTypesPerRoleMax)
+    throw Error("the number of entity types is wrong");
+  return all;
+}
+
+StoredGame::StoredGame(const Catalogue& stored, const Blueprint& blueprint)
+    : stored_(&stored),
+      blueprint_(&blueprint),
+      entities_(match(stored.entities, Catalogue::of(blueprint).entities)),
+      messages_(match(stored.messages, Catalogue::of(blueprint).messages)),
+      events_(match(stored.events, Catalogue::of(blueprint).events)),
+      migrator_([this](Id id) { return renumber(id); }) {
+  // The rules are the rules, whatever they are called.
+  std::replace(entities_.numbers.begin(), entities_.numbers.end(), 0U, kNoIndex);
+  entities_.numbers[0] = 0;
+}
+
+StoredGame::Numbering StoredGame::match(const Catalogue::List& stored, Catalogue::List current) {
+  Numbering types{&stored, std::move(current)};
+  const Catalogue::List& now = types.current;
+  for (const Type* type : stored) {
+    const std::string key = key_of(*type);
+    auto twin = std::find_if(now.begin(), now.end(), [&](const Type* candidate) { return key_of(*candidate) == key; });
+    if (twin == now.end())
+      twin = std::find_if(now.begin(), now.end(), [&](const Type* candidate) { return was_called(*candidate, key); });
+    types.numbers.push_back(twin != now.end() ? static_cast<std::uint32_t>(twin - now.begin()) : kNoIndex);
+  }
+  return types;
+}
+
+std::uint32_t StoredGame::number_now(const Numbering& types, std::uint64_t stored) {
+  if (stored >= types.numbers.size()) throw Error("a type's number is not in the header");
+  if (types.numbers[stored] == kNoIndex)
+    throw Error(key_of(*(*types.stored)[stored]) + ": it is in use, and the game no longer has this type");
+  return types.numbers[stored];
+}
+
+Object StoredGame::read_value(const Numbering& types, std::uint64_t stored, Reader& in) {
+  Object value(types.current[number_now(types, stored)]);
+  migrator_.load(*(*types.stored)[stored], in, *value.type(), value.data());
+  return value;
+}
+
+std::pair<std::uint16_t, Object> StoredGame::read_message(Reader& in) {
+  const std::uint64_t stored = in.varint();
+  return {static_cast<std::uint16_t>(number_now(messages_, stored)), read_value(messages_, stored, in)};
+}
+
+Id StoredGame::renumber(Id id) const {
+  // A client can send any number as an id, and the game may keep it.
+  if (!id || id.type() >= entities_.numbers.size()) return id;
+  return entities_.numbers[id.type()] != kNoIndex ? Id(entities_.numbers[id.type()], id.index(), id.generation())
+                                                  : Id{};
+}
+
+Id StoredGame::read_id(Reader& in) const { return renumber(read_plain<Id>(in)); }
+
+/// The number of an entity type that is looked for by position, or 0.
+std::uint8_t StoredGame::read_placed_type(Reader& in) const {
+  const std::uint32_t type = number_now(entities_, in.varint());
+  if (type != 0 && !blueprint_->game().entities[type].positioned)
+    throw Error(key_of(*entities_.current[type]) + ".position: it is in use, and is gone");
+  return static_cast<std::uint8_t>(type);
+}
+
+WorldImage StoredGame::read_image(Reader& in) {
+  WorldImage image;
+  image.tick = in.varint();
+  image.locked = read_plain<bool>(in);
+  image.finished = read_plain<bool>(in);
+  image.pools.resize(entities_.current.size());
+  for (std::size_t type = 0; type < stored_->entities.size(); ++type) read_pool(type, in, image);
+  const std::vector<Slot>& rules = image.pools[0].slots;
+  if (rules.size() != 1 || rules[0].generation != 1 || rules[0].state != Slot::State::awake)
+    throw Error("the room's own state is missing");
+
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    const auto id = read_plain<PlayerId>(in);
+    if (id <= (image.players.empty() ? PlayerId::none : image.players.back().id))
+      throw Error("the players are out of order");
+    const Id avatar = read_id(in);
+    const bool follows_avatar = read_plain<bool>(in);
+    image.players.push_back({id, avatar, read_plain<Vec2>(in), follows_avatar});
+  }
+  read_actions(in, Action::Kind::after, Action::Kind::after, image.timers.entries);
+  while (image.timers.due.size() < image.timers.entries.actions().size()) image.timers.due.push_back(in.varint());
+  read_frames(in, image);
+  read_actions(in, Action::Kind::send, Action::Kind::cancel, image.pending);
+  read_actions(in, Action::Kind::announce, Action::Kind::tell, image.events);
+  image.requests_made = in.varint();
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    auto [message, answer] = read_message(in);
+    if (!blueprint_->is_answer(message)) throw Error("a request is not one");
+    const auto number = detail::as<std::uint64_t>(answer.data());
+    image.requests[number] = {message, std::move(answer)};
+  }
+  return image;
+}
+
+void StoredGame::read_pool(std::size_t stored_type, Reader& in, WorldImage& image) {
+  WorldImage::PoolImage pool;
+  std::size_t free_slots = 0;
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    Slot& slot = pool.slots.emplace_back();
+    slot.generation = static_cast<std::uint32_t>(in.count(Id::kGenerationMax, "a generation"));
+    slot.state =
+        static_cast<Slot::State>(in.count(static_cast<std::uint8_t>(Slot::State::asleep), "an entity's state"));
+    if (slot.generation == 0 || slot.state == Slot::State::newborn) throw Error("an entity's slot is malformed");
+    pool.alarms.push_back(0);
+    free_slots += slot.state == Slot::State::free ? 1 : 0;
+    if (slot.state == Slot::State::free) continue;
+    const std::uint32_t type = number_now(entities_, stored_type);
+    if (pool.slots.size() > blueprint_->capacity(type))
+      throw Error(key_of(*entities_.current[type]) + ": there are more than its pool holds");
+    slot.owner = read_plain<PlayerId>(in);
+    if (slot.state == Slot::State::asleep) {
+      pool.alarms.back() = in.varint();
+      slot.watched = read_placed_type(in);
+      slot.watch_radius = read_plain<float>(in);
+      if (!blueprint_->game().entities[type].positioned) slot.watched = 0;
+    }
+    const Object entity = read_value(entities_, stored_type, in);
+    pool.entities.resize(pool.slots.size() * entity.type()->size);
+    std::memcpy(&pool.entities[pool.entities.size() - entity.type()->size], entity.data(), entity.type()->size);
+  }
+  std::vector<bool> listed(pool.slots.size());
+  while (pool.free.size() < free_slots) {
+    const std::size_t index = in.count(pool.slots.size() - 1, "a free index");
+    if (listed[index] || pool.slots[index].state != Slot::State::free) throw Error("the list of free slots is wrong");
+    listed[index] = true;
+    pool.free.push_back(static_cast<std::uint32_t>(index));
+  }
+  const std::uint32_t type = entities_.numbers[stored_type];
+  if (type == kNoIndex || pool.slots.empty()) return;
+  if (pool.slots.size() > blueprint_->capacity(type) || !image.pools[type].slots.empty())
+    throw Error(key_of(*entities_.current[type]) + ": its pool cannot hold what was stored");
+  pool.entities.resize(pool.slots.size() * entities_.current[type]->size);
+  image.pools[type] = std::move(pool);
+}
+
+void StoredGame::read_actions(Reader& in, Action::Kind first, Action::Kind last, ActionList& list) {
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    Action action{static_cast<Action::Kind>(in.count(static_cast<std::uint8_t>(last), "an action's kind"))};
+    const std::uint64_t stored_type = in.varint();
+    action.target_type = read_placed_type(in);
+    action.ticks = read_plain<std::uint32_t>(in);
+    action.source = read_id(in);
+    action.target = read_id(in);
+    action.timer = read_plain<TimerId>(in);
+    action.player = read_plain<PlayerId>(in);
+    action.radius = read_plain<float>(in);
+    action.place = read_plain<Vec2>(in);
+    if (action.kind < first) throw Error("an action is in the wrong list");
+    if (action.kind == Action::Kind::cancel) {
+      list.add(action, "", 0);
+      continue;
+    }
+    const Numbering& types =
+        action.kind == Action::Kind::spawn ? entities_ : (action.kind >= Action::Kind::announce ? events_ : messages_);
+    // An event has been sent already, so one of a type that is gone is no loss.
+    if (&types == &events_ && stored_type < types.numbers.size() && types.numbers[stored_type] == kNoIndex) {
+      decode({stored_->events[stored_type], Audience::server}, in, nullptr);
+      continue;
+    }
+    action.type = static_cast<std::uint16_t>(number_now(types, stored_type));
+    const Object payload = read_value(types, stored_type, in);
+    list.add(action, payload.data(), payload.type()->size);
+  }
+}
+
+void StoredGame::read_frames(Reader& in, WorldImage& image) const {
+  for (std::uint64_t left = in.count(FlowState::kDepthMax, "the depth of the flow"); left > 0; --left) {
+    if (stored_->scenes.empty()) throw Error("a scene is not in the header");
+    const std::string_view name = stored_->scenes[0]->fields[take_count(*stored_->scenes[0], in)].name;
+    const std::span<const Field> names =
+        blueprint_->flow().names != nullptr ? blueprint_->flow().names->fields : std::span<const Field>();
+    const auto scene = std::find_if(names.begin(), names.end(), [&](const Field& known) { return known.name == name; });
+    if (scene == names.end()) throw Error("the room is in the scene " + quote(name) + ", which is gone");
+    image.frames.push_back(
+        {static_cast<std::uint32_t>(scene - names.begin()), read_plain<std::uint32_t>(in), in.varint()});
+  }
+}
+
+}  // namespace tickd

@@ -1,0 +1,67 @@
+// Reads what some build of a game stored, into the types of this build.
+#pragma once
+
+#include "protocol/codec/migrate.hpp"
+#include "sim/world/image.hpp"
+
+namespace tickd {
+
+/// Every type that a game stores, hidden fields included. The numbers in a checkpoint are positions here.
+struct Catalogue {
+  using List = std::vector<const Type*>;
+
+  static Catalogue of(const Blueprint& blueprint);
+  /// Throws `Error`.
+  static Catalogue from_text(std::string_view text);
+  std::string to_text() const;
+
+  List entities{};
+  List messages{};
+  List events{};
+  /// One for each group.
+  List archetypes{};
+  // Each of these has one or none.
+  List settings{};
+  List options{};
+  List scenes{};
+  std::shared_ptr<const void> storage{};
+};
+
+/// Every method throws `Error` for bytes that are malformed, or that this build cannot take.
+class StoredGame {
+ public:
+  StoredGame(const Catalogue& stored, const Blueprint& blueprint);
+  StoredGame(const StoredGame&) = delete;
+  StoredGame& operator=(const StoredGame&) = delete;
+
+  WorldImage read_image(Reader& in);
+  /// Reads a message's number, then the message. Returns its number in this build.
+  std::pair<std::uint16_t, Object> read_message(Reader& in);
+  Id read_id(Reader& in) const;
+
+ private:
+  /// For each stored type, its number in this build, or `kNoIndex`.
+  struct Numbering {
+    const Catalogue::List* stored;
+    Catalogue::List current;
+    std::vector<std::uint32_t> numbers{};
+  };
+
+  static Numbering match(const Catalogue::List& stored, Catalogue::List current);
+  static std::uint32_t number_now(const Numbering& types, std::uint64_t stored);
+  Object read_value(const Numbering& types, std::uint64_t stored, Reader& in);
+  Id renumber(Id id) const;
+  std::uint8_t read_placed_type(Reader& in) const;
+  void read_pool(std::size_t stored_type, Reader& in, WorldImage& image);
+  void read_actions(Reader& in, Action::Kind first, Action::Kind last, ActionList& list);
+  void read_frames(Reader& in, WorldImage& image) const;
+
+  const Catalogue* stored_;
+  const Blueprint* blueprint_;
+  Numbering entities_;
+  Numbering messages_;
+  Numbering events_;
+  Migrator migrator_;
+};
+
+}  // namespace tickd
