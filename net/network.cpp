@@ -10,6 +10,7 @@
 #include <asio/signal_set.hpp>
 #include <tickd/error.hpp>
 
+#include "net/prefetch.hpp"
 #include "protocol/text/text.hpp"
 
 namespace tickd {
@@ -18,7 +19,7 @@ namespace {
 using asio::ip::tcp;
 
 /// Stale updates should wait in our queue, where they can be skipped, and not in the kernel's.
-constexpr int kUnsentBytesMax = 32 << 10;
+constexpr int kUnsentBytesMax = 8 << 10;
 /// A buffer that one large update grew is given back, so that it does not stay with every connection.
 constexpr std::size_t kIdleBufferBytesMax = 64 << 10;
 
@@ -138,6 +139,8 @@ void Stream::use_tls(const TlsContext& context, const std::string& host) {
 }
 
 void Stream::on_ready(std::function<void()> callback) { state_->on_ready = std::move(callback); }
+
+void Stream::warm_up() const { prefetch(state_.get(), sizeof(State) - kReadBytes); }
 
 void Stream::read() {
   if (!state_->open || state_->reading || state_->received_bytes != 0 || !state_->ended.empty()) return;

@@ -47,6 +47,8 @@ class Stream {
   /// Called from `poll` when a connect or a read has finished, well or not.
   void on_ready(std::function<void()> callback);
 
+  /// Starts fetching its memory into the cache.
+  void warm_up() const;
   /// Asks for one read of up to `kReadBytes`, unless one is under way or not yet taken.
   void read();
   /// What that read brought, valid until the next call.

@@ -2,22 +2,21 @@
 
 namespace tickd {
 
-EntityEncoder::EntityEncoder(const World& world, std::size_t type, Audience audience)
+EntityEncoder::EntityEncoder(const World& world, std::size_t type, Audience audience, const PieceTable& table,
+                             std::uint32_t first_place)
     : world_(&world),
       pool_(&world.pool(type)),
       plan_(*pool_->definition().type, audience),
       guards_its_past_(!plan_.moving.empty() &&
                        (audience == Audience::owner || pool_->definition().visible_to != nullptr)),
       baseline_offset_(sizeof(Track) + plan_.moving.size() * sizeof(Motion)),
-      wanted_(pool_->capacity(), sizeof(bool)),
-      record_wanted_(pool_->capacity(), sizeof(bool)),
-      changes_(pool_->capacity(), sizeof(Change)),
-      hashes_(pool_->capacity(), sizeof(std::uint32_t)),
+      table_(&table),
+      first_place_(first_place),
       tracks_(pool_->capacity(),
               baseline_offset_ + (plan_.type->size + alignof(Track) - 1) / alignof(Track) * alignof(Track)) {}
 
 void EntityEncoder::encode(std::uint32_t update, bool with_hashes, std::size_t job, std::size_t jobs, Pieces& pieces) {
-  const auto* const flags = static_cast<const char*>(wanted_[0]);
+  char* const flags = table_->wanted() + first_place_;
   const std::size_t end = pool_->slots().size() * (job + 1) / jobs;
   for (std::size_t index = pool_->slots().size() * job / jobs; index < end; ++index) {
     if (flags[index] == 0) {
@@ -25,7 +24,7 @@ void EntityEncoder::encode(std::uint32_t update, bool with_hashes, std::size_t j
       if (next == nullptr) return;
       index = static_cast<std::size_t>(static_cast<const char*>(next) - flags);
     }
-    detail::as<bool>(wanted_[index]) = false;
+    flags[index] = 0;
     const Id id = pool_->id_at(static_cast<std::uint32_t>(index));
     try {
       encode_one(id, update, with_hashes, pieces);
@@ -38,6 +37,7 @@ void EntityEncoder::encode(std::uint32_t update, bool with_hashes, std::size_t j
 
 void EntityEncoder::encode_one(Id id, std::uint32_t update, bool with_hash, Pieces& pieces) {
   auto& track = detail::as<Track>(tracks_[id.index()]);
+  const std::uint32_t place = first_place_ + id.index();
   const Baseline baseline{static_cast<Motion*>(advance(&track, sizeof track)), advance(&track, baseline_offset_)};
   if (track.update + 1 == update && track.generation == id.generation()) {
     const std::size_t start = pieces.size();
@@ -46,8 +46,8 @@ void EntityEncoder::encode_one(Id id, std::uint32_t update, bool with_hash, Piec
     const std::size_t size = changed ? 8 * (pieces.size() - start) + bits.held_count() : 0;
     const bool is_long = size > BitWriter::kPutMax;
     constexpr std::uint64_t kBitsMask = (std::uint64_t{1} << BitWriter::kPutMax) - 1;
-    detail::as<Change>(changes_[id.index()]) = {(is_long ? start : bits.held()) & kBitsMask,
-                                                static_cast<std::uint8_t>(is_long ? UINT8_MAX : size)};
+    table_->changes()[place] = {(is_long ? start : bits.held()) & kBitsMask,
+                                static_cast<std::uint8_t>(is_long ? PieceTable::kLong : size)};
     track.long_change_bits = static_cast<std::uint32_t>(size);
     if (is_long) bits.flush();
   } else {
@@ -56,15 +56,26 @@ void EntityEncoder::encode_one(Id id, std::uint32_t update, bool with_hash, Piec
   track.pieces = &pieces;
   track.update = update;
   track.generation = id.generation();
-  if (!std::exchange(detail::as<bool>(record_wanted_[id.index()]), false) && !with_hash) return;
+  if (std::exchange(table_->record_wanted()[place], 0) == 0 && !with_hash) return;
   track.record_start = pieces.size();
   tickd::put_record(pieces, plan_, id, baseline);
   track.record_size = static_cast<std::uint32_t>(pieces.size() - track.record_start);
-  if (with_hash)
-    detail::as<std::uint32_t>(hashes_[id.index()]) = detail::fnv32(std::string_view(pieces).substr(track.record_start));
+  if (with_hash) table_->hashes()[place] = detail::fnv32(std::string_view(pieces).substr(track.record_start));
 }
 
-void EntityEncoder::put_record(std::uint32_t index, bool at_rest, std::string& out) const {
+std::pair<const char*, std::size_t> EntityEncoder::long_change(std::uint32_t place) const {
+  const auto& track = detail::as<Track>(tracks_[place - first_place_]);
+  return {track.pieces->data() + table_->changes()[place].bits, track.long_change_bits};
+}
+
+std::uint32_t EntityEncoder::record_hash_at_rest(std::uint32_t place) const {
+  std::string record;
+  put_record(place, true, record);
+  return detail::fnv32(record);
+}
+
+void EntityEncoder::put_record(std::uint32_t place, bool at_rest, std::string& out) const {
+  const std::uint32_t index = place - first_place_;
   auto& track = detail::as<Track>(tracks_[index]);
   if (!at_rest) {
     out.append(*track.pieces, track.record_start, track.record_size);

@@ -22,9 +22,11 @@ class Replicator final : public StagedWork {
   using Held = Subscriber::Held;
 
   struct alignas(64) Job {
+    explicit Job(std::size_t places) : marks(places, sizeof(std::uint32_t)) {}
     FoundStack visible;
-    /// By plan and index: the generation of an entity that the client being looked at sees. Otherwise zero.
-    std::vector<std::vector<std::uint32_t>> marks;
+    std::vector<Held> seen;
+    /// By place: the generation of an entity that the client being looked at sees. Otherwise zero.
+    ZeroedArray marks;
     EntityEncoder::Pieces pieces;
     std::string payload;
   };
@@ -34,6 +36,7 @@ class Replicator final : public StagedWork {
   void end_stage(int /*stage*/) override {}
 
   std::uint32_t plan_for(Id id, PlayerId viewer) const;
+  void mark_visible(PlayerId viewer, Job& job) const;
   void look(Subscriber& subscriber, Job& job);
   void send(Subscriber& subscriber, Job& job) const;
   bool with_checksum() const { return update_ % checksum_interval_ == 0; }
@@ -41,6 +44,9 @@ class Replicator final : public StagedWork {
   const World* world_;
   Interest interest_;
   std::uint32_t checksum_interval_;
+  /// By plan, and then the number of places in all.
+  std::vector<std::uint32_t> first_places_;
+  PieceTable table_;
   /// By plan. An owner's is null if the owner sees no more than everyone.
   std::vector<std::unique_ptr<EntityEncoder>> encoders_;
   std::uint32_t update_ = 1;

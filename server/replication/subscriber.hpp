@@ -11,6 +11,8 @@ class Subscriber {
  public:
   virtual ~Subscriber() = default;
 
+  /// It is about to be used.
+  virtual void warm_up() const {}
   /// Whether it takes this update. After one that it does not, the next is whole.
   virtual bool takes_update() = 0;
   /// A state frame's payload.
@@ -27,7 +29,8 @@ class Subscriber {
 
   /// An entity as this client holds it.
   struct Held {
-    std::uint32_t index;
+    /// In the `PieceTable`.
+    std::uint32_t place;
     std::uint32_t generation : 21;
     /// It came with no velocity, and so must enter again. See `EntityEncoder::guards_its_past`.
     std::uint32_t provisional : 1;

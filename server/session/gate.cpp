@@ -1,5 +1,6 @@
 #include "server/session/gate.hpp"
 
+#include "net/prefetch.hpp"
 #include "server/access/refusal.hpp"
 #include "server/log/log.hpp"
 
@@ -31,7 +32,14 @@ void Gate::receive() {
   if (listener_) accept();
   // Reads are asked for again only after the poll, so each connection gets one a tick however fast it sends.
   reactor_->poll();
-  for (Session* session : ready_) serve(*session);
+  for (std::size_t i = 0; i < ready_.size(); ++i) {
+    if (i + 2 < ready_.size()) prefetch(ready_[i + 2], sizeof(Session));
+    if (i + 1 < ready_.size()) {
+      ready_[i + 1]->warm_up();
+      if (const InputQueue* inputs = ready_[i + 1]->inputs) prefetch(inputs, sizeof(InputQueue));
+    }
+    serve(*ready_[i]);
+  }
   ready_.clear();
   // A handshake that overruns is paid for by those of the next ticks.
   const Duration share = Duration(std::chrono::seconds(1)) / tick_rate / kHandshakeShare;

@@ -35,6 +35,7 @@ class Session final : public Subscriber {
   Stream& stream() { return stream_; }
   const Dialect& dialect() const { return *inbound_.dialect(); }
 
+  void warm_up() const override { stream_.warm_up(); }
   /// Takes what the last read brought. Throws `Refusal` past the limit on bytes.
   void receive();
   /// Throws as `Inbound::next` does, and `Refusal` past the limit on messages.

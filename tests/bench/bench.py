@@ -12,12 +12,13 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 TICKD = str(Path(__file__).resolve().parents[2] / "build/release/tickd")
 SMALL_ROOMS = ["--set", "game.side=64", "--set", "game.view=64", "--set", "game.npcs=40"]
+TURNS = 20
 Figures = dict[str, Any]
 
 
@@ -87,13 +88,34 @@ def rooms(count: int) -> Figures:
     return under_load(8 * count, SMALL_ROOMS, ["--room-size", "8"])
 
 
+def signal_all(processes: Iterable[subprocess.Popen[bytes]], number: int) -> None:
+    for process in processes:
+        process.send_signal(number)
+
+
 def journal(count: int) -> Figures:
-    """The rooms scene without journals and with them, in turns, and then the time to restore it after a kill."""
-    cores: dict[bool, list[float]] = {False: [], True: []}
-    for journalled in (False, True) * 3:
-        with tempfile.TemporaryDirectory() as folder:
-            flags = SMALL_ROOMS + (["--data-dir", folder] if journalled else [])
-            cores[journalled].append(under_load(8 * count, flags, ["--room-size", "8"])["server_cores"])
+    """The cost of journals in the rooms scene, and the time to restore it after a kill.
+
+    Two servers, one of them journalling, take turns of a second each, so that the machine's noise falls on both.
+    """
+    flags = ["--game", "crowd", *SMALL_ROOMS, "--set", "clock.catch_up_ticks_max=2"]
+    with tempfile.TemporaryDirectory() as folder, serving(*flags) as plain, \
+            serving(*flags, "--data-dir", folder) as journalling:
+        pairs = []
+        for server in (plain, journalling):
+            pairs.append((server.process, server.load(8 * count, 60, "--room-size", "8")))
+            time.sleep(3)
+            signal_all(pairs[-1], signal.SIGSTOP)
+        began = plain.cpu_seconds(), journalling.cpu_seconds()
+        for pair in pairs * TURNS:
+            signal_all(pair, signal.SIGCONT)
+            time.sleep(1)
+            signal_all(pair, signal.SIGSTOP)
+        cores = (plain.cpu_seconds() - began[0]) / TURNS, (journalling.cpu_seconds() - began[1]) / TURNS
+        for process, load in pairs:
+            load.kill()
+            load.wait()
+            process.send_signal(signal.SIGCONT)
     with tempfile.TemporaryDirectory() as folder:
         flags = ["--game", "crowd", "--data-dir", folder, *SMALL_ROOMS]
         with serving(*flags) as server:
@@ -104,8 +126,8 @@ def journal(count: int) -> Figures:
             load.wait()
         with serving(*flags) as server:
             restored = re.findall(r"restored \d+ rooms in .*", server.stop())
-    return {"cores_without": cores[False], "cores_with": cores[True], "restore": restored,
-            "ratio": round(statistics.median(cores[True]) / statistics.median(cores[False]), 3)}
+    return {"cores_without": round(cores[0], 3), "cores_with": round(cores[1], 3),
+            "ratio": round(cores[1] / cores[0], 3), "restore": restored}
 
 
 def offline(behaviour: str, npcs: int, ticks: int) -> Figures:
@@ -135,7 +157,9 @@ def clock(seconds: int) -> Figures:
 def soak(seconds: int) -> Figures:
     """2,000 clients, of which 200 misbehave, and a trickle of connections that send garbage or nothing."""
     choose = random.Random(1)
-    with serving("--game", "crowd", "--set", "game.side=64", "--set", "game.npcs=10") as server:
+    # At 20 updates a second, the loopback traffic of this many clients alone fills a small machine.
+    with serving("--game", "crowd", "--set", "game.side=64", "--set", "game.npcs=10",
+                 "--set", "replication.state_rate=10") as server:
         load = server.load(2000, seconds, "--room-size", "10", "--ramp", "2", "--slow-readers", "60",
                            "--reconnecters", "70", "--churners", "70", "--min-tick-rate", "59.9")
         memory_mb = []
