@@ -104,6 +104,12 @@ class Configuration::Layer {
     if (const Key* key = find(name == "game" ? kGameKey : name)) return *key;
     std::vector<std::string> names;
     for (const Key& key : *keys_) names.push_back(key.name);
+    if (name.starts_with("game.") || name.starts_with("capacity.")) {
+      const std::string_view game = detail::as<String<64>>(find(kGameKey)->value);
+      const std::string section = name.substr(0, name.find('.') + 1);
+      std::erase_if(names, [&](const std::string& known) { return !known.starts_with(section); });
+      throw Error("unknown setting " + quote(name) + " for the game " + quote(game) + suggest(name, names));
+    }
     throw Error((is_section(name) ? quote(name) + " is a section, not a setting" : "unknown setting " + quote(name)) +
                 suggest(name, names));
   }

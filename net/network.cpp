@@ -103,6 +103,8 @@ struct Stream::State {
   bool reading = false;
   std::size_t last_read_bytes = 0;
   bool tls_failed = false;
+  bool awaits_tls_hello = false;
+  bool lacks_tls = false;
   std::size_t received_bytes = 0;
   std::string ended;
   std::string outbox;
@@ -136,6 +138,7 @@ Stream::~Stream() {
 
 void Stream::use_tls(const TlsContext& context, const std::string& host) {
   state_->tls = std::make_unique<TlsFilter>(context, host);
+  state_->awaits_tls_hello = host.empty();
 }
 
 void Stream::on_ready(std::function<void()> callback) { state_->on_ready = std::move(callback); }
@@ -159,6 +162,13 @@ std::string_view Stream::take() {
   const std::string_view bytes(state.received.data(), std::exchange(state.received_bytes, 0));
   state.last_read_bytes = bytes.size();
   if (!state.tls || bytes.empty()) return bytes;
+  constexpr std::string_view kTlsStart = "\x16\x03";
+  if (std::exchange(state.awaits_tls_hello, false) && !kTlsStart.starts_with(bytes.substr(0, kTlsStart.size()))) {
+    // Its reason can then reach it in the clear.
+    state.tls.reset();
+    state.lacks_tls = true;
+    return {};
+  }
   state.decrypted.clear();
   state.with_tls([&] { state.tls->decrypt(bytes, state.decrypted, state.encrypted); });
   return state.decrypted;
@@ -204,6 +214,7 @@ void Stream::abandon() {
 }
 
 const std::string& Stream::ended() const { return state_->ended; }
+bool Stream::peer_lacks_tls() const { return state_->lacks_tls; }
 bool Stream::tls_failed() const { return state_->tls_failed; }
 
 struct Listener::State {

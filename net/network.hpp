@@ -72,6 +72,8 @@ class Stream {
   const std::string& ended() const;
   /// Whether TLS ended it, which trying again will not mend.
   bool tls_failed() const;
+  /// On a server: the client began without TLS, so the stream is now plain, and fit only for saying goodbye.
+  bool peer_lacks_tls() const;
 
  private:
   friend class Listener;

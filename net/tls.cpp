@@ -96,7 +96,8 @@ void TlsFilter::check(int result, std::string& wire) {
   if (error == SSL_ERROR_NONE || error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN) return;
   const long verdict = SSL_get_verify_result(ssl_.get());
   const std::string cause = last_error();
-  throw Error("TLS failed: " + (verdict != X509_V_OK ? X509_verify_cert_error_string(verdict) : cause));
+  throw Error("TLS failed: " + (verdict != X509_V_OK ? X509_verify_cert_error_string(verdict) : cause) +
+              (cause == "wrong version number" ? "; the other end may not be using TLS" : ""));
 }
 
 void TlsFilter::decrypt(std::string_view received, std::string& plain, std::string& wire) {

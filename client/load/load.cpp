@@ -51,6 +51,13 @@ class LoadRun {
       if (!measuring_ && so_far.clients_connected + so_far.errors == bots_.size()) begin_measuring();
     }
     LoadReport final_report = report();
+    for (const auto& bot : bots_) {
+      // Without this, a server that died part-way would pass on the figures from before.
+      if (!bot->behaves() || bot->link() == nullptr || bot->link()->status() != ClientStatus::reconnecting) continue;
+      --final_report.clients_connected;
+      ++final_report.errors;
+      ++final_report.reasons["still reconnecting at the end: " + bot->link()->close_reason().text];
+    }
     for (const auto& bot : bots_) bot->leave(Clock::now());
     const auto gone = [](const auto& bot) { return bot->link() == nullptr || bot->link()->finished(); };
     while (!std::all_of(bots_.begin(), bots_.end(), gone)) play_until(Clock::now() + 10ms);

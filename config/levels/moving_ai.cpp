@@ -18,6 +18,7 @@ class MapReader {
   explicit MapReader(std::string_view text) : rest_(text) {}
 
   Level read() {
+    if (trim(rest_).empty()) throw Error("the file is empty");
     read_header();
     std::vector<std::uint8_t> walls;
     for (std::uint32_t row = 0; row < height_; ++row) {

@@ -69,6 +69,7 @@ class Checker final : public nlohmann::json_sax<Json> {
 }  // namespace
 
 void check_json(std::string_view text, std::size_t keys_max) {
+  if (trim(text).empty()) throw Error("expected JSON, and there is nothing");
   // The parser takes a NUL for the end, and would ignore whatever follows.
   if (text.find('\0') != std::string_view::npos) throw Error("the text holds a NUL byte");
   Checker checker(keys_max);

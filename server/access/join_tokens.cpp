@@ -60,7 +60,8 @@ TokenKey::TokenKey(TokenAlgorithm algorithm, const std::string& file, Use use)
   const bool marked = key_.starts_with("\xFF\xFE") || key_.starts_with("\xFE\xFF");
   if (const std::string text = marked || is_utf8(key_) ? std::string(trim(normalise_text(key_))) : ""; !text.empty())
     key_ = text;
-  if (key_.starts_with("-----BEGIN")) throw Error(quote(file) + " is a PEM key, and HS256 needs a shared secret");
+  if (key_.starts_with("-----BEGIN"))
+    throw Error(quote(file) + " is a PEM key, and HS256 needs a shared secret; choose ES256 or RS256");
   if (key_.size() < kSecretBytesMin) {
     throw Error("the secret in " + quote(file) + " is shorter than 32 bytes; make one with `openssl rand -hex 32`");
   }

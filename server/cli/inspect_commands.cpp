@@ -1,4 +1,6 @@
 // The subcommands that only read something and say what it is: schema, config, level and token.
+#include <sys/stat.h>
+
 #include <nlohmann/json.hpp>
 
 #include "config/levels/moving_ai.hpp"
@@ -13,13 +15,14 @@ namespace tickd {
 namespace {
 
 Schema read_schema(const std::string& file) {
-  std::string text;
+  std::string place;
   try {
-    text = read_text_file(file);
+    const std::string text = read_text_file(file);
+    place = printable(file) + ": ";
     return schema_from_text(text);
   } catch (const Error& error) {
     // Status 1 is kept for a schema that was read and would break.
-    throw UsageError((text.empty() ? "" : printable(file) + ": ") + error.what());
+    throw UsageError(place + error.what());
   }
 }
 
@@ -52,6 +55,11 @@ int config_command(const Invocation& invocation, const Configuration& configurat
   if (check) {
     configuration.make_blueprint();
     const Access keys(configuration.settings().access);
+    struct stat status {};
+    if (const std::string folder(configuration.settings().data_dir);
+        stat(folder.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) {
+      throw UsageError("data_dir: " + quote(folder) + " is not a directory");
+    }
     print_note("the settings, and the files that they name, are valid");
   }
   print_json(configuration.to_json(), invocation.json ? -1 : 2);
@@ -73,6 +81,7 @@ int level_command(const Invocation& invocation, const std::string& file) {
 int token_command(const Invocation& invocation, const Configuration& configuration, const TokenArguments& arguments) {
   const AccessSettings& access = configuration.settings().access;
   const std::string file = arguments.key_file.empty() ? std::string(access.token_key_file) : arguments.key_file;
+  if (arguments.claims.room.size() > kNameBytesMax) throw UsageError("--room: a room's name takes at most 64 bytes");
   if (file.empty()) throw UsageError("give --key-file, or settings with access.token_key_file");
   const TokenAlgorithm algorithm =
       arguments.algorithm.value_or(access.token_key_file.empty() ? TokenAlgorithm::HS256 : access.token_algorithm);

@@ -123,6 +123,7 @@ class CommandLine {
     try {
       parse_address(load_.client.address);
       if (!token_file_.empty()) load_.client.token = trim(read_text_file(token_file_));
+      if (!token_file_.empty() && load_.client.token.empty()) throw Error(quote(token_file_) + " is empty");
     } catch (const Error& error) {
       throw UsageError(error.what());
     }
@@ -188,6 +189,12 @@ class CommandLine {
   void add_replay() {
     CLI::App& command = add_command("replay", "Play a journal again", [this] {
       if (tick_given_->count() != 0) replay_.tick = tick_;
+      for (const std::string& flag : sources_.flags) {
+        for (const char* stored : {"game", "sim.", "capacity.", "level", "archetypes", "seed"}) {
+          if (flag.starts_with(stored)) throw UsageError(quote(flag) + " cannot change a replay, which has its own");
+        }
+        if (flag.starts_with("listen=") && !replay_.serve) throw UsageError("--listen goes with --serve");
+      }
       // Whoever shows a replay means it to be watched.
       sources_.flags.emplace_back("access.spectators=true");
       return replay_command(invocation_, *games_, sources_, replay_);

@@ -1,5 +1,7 @@
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "config/text_file.hpp"
 #include "protocol/text/text.hpp"
 #include "server/cli/commands.hpp"
 #include "server/cli/output.hpp"
@@ -9,6 +11,22 @@
 #include "sim/world/image.hpp"
 
 namespace tickd {
+
+namespace {
+
+/// Only an earlier recording is replaced: any other file may be a server's journal, or somebody's work.
+void check_replaceable(const std::string& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent) || std::filesystem::is_empty(path, absent)) return;
+  try {
+    if (JournalFile(read_file(path, kJournalBytesMax)).header.match == "sim") return;
+  } catch (const Error&) {
+    // Then it is not a recording.
+  }
+  throw UsageError("--record: " + quote(path) + " exists, and is not an earlier recording");
+}
+
+}  // namespace
 
 int sim_command(const Invocation& invocation, const Configuration& configuration, const SimArguments& arguments) {
   const log::Output output(configuration.settings().log.level);
@@ -25,6 +43,7 @@ int sim_command(const Invocation& invocation, const Configuration& configuration
       &configuration.settings().journal, std::make_shared<Disk>(), &at_once, &at_once, "", arguments.record};
   std::optional<Journal> journal;
   if (!arguments.record.empty()) {
+    check_replaceable(arguments.record);
     journal.emplace(
         recording, blueprint,
         Header{blueprint->game().name, this_build(), "sim", "sim", 1, seed, blueprint->seats(),

@@ -31,6 +31,7 @@ Session::Session(const SessionCommon& common, Stream stream, Peer peer)
 
 void Session::receive() {
   const std::string_view bytes = stream_.take();
+  if (stream_.peer_lacks_tls()) throw Refusal(CloseCode::bad_data, "this server takes only TLS connections");
   if (!bytes_allowed_.take(static_cast<double>(stream_.last_read_bytes()), common_->now_seconds)) {
     throw Refusal(CloseCode::too_fast,
                   fmt::format("more than {} bytes a second", common_->settings->session.bytes_per_second_max));

@@ -52,6 +52,9 @@ TEST_F(Layers, AMistakeIsNamedWithItsSourceAndTheNearestKey) {
   EXPECT_EQ(refusal(R"({"workers": 1, "workers": 2})"), "FILE: 'workers' is given twice");
   EXPECT_EQ(refusal(R"({"sim.sleep": true, "sim": {"sleep": true}})"), "FILE: 'sim.sleep' is given twice");
   EXPECT_EQ(refusal(R"({"workers": "2"})"), R"(FILE: workers: expected a whole number, got "2")");
+  EXPECT_EQ(refusal("\n"), "FILE: expected JSON, and there is nothing");
+  EXPECT_EQ(refusal(R"({"game": {"npc": 1}})", {}, {"game=crowd"}),
+            "FILE: unknown setting 'game.npc' for the game 'crowd'; did you mean 'game.npcs'?");
   EXPECT_EQ(refusal("[]"), "FILE: expected an object, got a list");
   EXPECT_EQ(refusal("{}", {"TICKD_WORKER=2"}),
             "the environment: unknown setting 'TICKD_WORKER'; did you mean 'TICKD_WORKERS'?");
@@ -100,6 +103,7 @@ TEST(MovingAi, ReadsEachKindOfCell) {
 TEST(MovingAi, AnErrorNamesTheLineAndTheCause) {
   const auto error = [](const std::string& text) { return error_of([&] { parse_moving_ai(text); }); };
   const std::string head = "type octile\nheight 2\nwidth 2\nmap\n";
+  EXPECT_EQ(error(""), "the file is empty");
   EXPECT_EQ(error(head + "..\n.\n"), "line 6: the row has 1 cells, and the width is 2");
   EXPECT_EQ(error(head + "..\n.x\n"), "line 6: column 2 holds 'x', which is none of .GS@OTW");
   EXPECT_EQ(error(head + "..\n"), "line 5: the map ends after 1 of its 2 rows");

@@ -111,7 +111,7 @@ def test_tls_serves_clients_and_reloads_on_sighup(serve, tmp_path):
     assert "TLS failed: self-signed certificate" in run("client", server.address, "--tls", status=1).stderr
     by_name = run("client", f"localhost:{server.port}", "--tls-ca", tmp_path / "cert.pem", status=1)
     assert "hostname mismatch" in by_name.stderr
-    run("client", server.address, status=1)
+    assert "this server takes only TLS connections" in run("client", server.address, status=1).stderr
 
     second = certify()
     server.process.send_signal(signal.SIGHUP)

@@ -33,6 +33,7 @@ def test_sim_gives_one_hash_at_any_worker_count_and_another_for_another_seed():
     ("sim --ticks -1", "--ticks: expected a whole number"),
     ("load 127.0.0.1:1", "--clients is required"),
     ("client nowhere", "'nowhere' is not HOST:PORT"),
+    ("replay match.tickd --game crowd", "cannot change a replay"),
     ("fly", "fly"),
 ])
 def test_bad_usage_exits_with_2_and_names_the_cause(arguments, message):
@@ -114,6 +115,15 @@ def test_load_misbehaves_on_request_and_fails_its_thresholds(serve):
                       "--reconnecters", 2, "--churners", 2, "--fault-seconds", 0.2, "--min-tick-rate", 5000, status=1)
     assert report["errors"] == 0 and report["resumes"] > 0 and report["rejoins"] > 0
     assert [miss.split()[0] for miss in report["thresholds_missed"]] == ["tick_rate"]
+
+
+def test_load_fails_if_the_server_dies_part_way(serve):
+    server = serve("log.stats_seconds=0.1", program=TICKD)
+    with subprocess.Popen([TICKD, "load", server.address, "--clients", "2", "--duration", "3"],
+                          stderr=subprocess.PIPE, text=True) as load:
+        wait_for(lambda: server.stats()["entities"] == 3)
+        server.kill()
+        assert "still reconnecting at the end" in load.communicate(timeout=60)[1] and load.returncode == 1
 
 
 def test_load_says_why_clients_failed_and_shows_progress_on_a_terminal(serve):

@@ -253,6 +253,8 @@ def test_a_recording_replays_seeks_and_is_shown_to_spectators(tmp_path):
     assert (run_json("replay", file, "--tick", 150)["state_hash"]
             == run_json("sim", "--ticks", 150, "--bots", 4, *flags)["state_hash"])
     assert "the file has ticks 0 to 200" in run("replay", file, "--tick", 201, status=2).stderr
+    (tmp_path / "notes").write_text("precious")
+    assert "is not an earlier recording" in run("sim", "--ticks", 5, "--record", tmp_path / "notes", status=2).stderr
     assert "No space left" in run("sim", "--ticks", 5, "--record", "/dev/full", status=1).stderr
 
     show = Server(command=["replay", file, "--serve", "--tick", "170"], program=TICKD)
