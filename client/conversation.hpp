@@ -60,7 +60,6 @@ class Conversation {
   /// Null before the first welcome.
   const View* view() const { return view_.get(); }
   const ViewSchema* schema() const { return schema_.get(); }
-  const Schema& known() const { return known_; }
   std::chrono::nanoseconds round_trip() const { return round_trip_; }
   /// The latest tick that the server has named, and when that arrived.
   std::pair<Tick, Moment> latest_tick() const { return latest_tick_; }
