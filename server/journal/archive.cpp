@@ -137,7 +137,7 @@ std::optional<RestoredMatch> Archive::restore_file(const std::string& path, Task
     const JournalFile file(read_file(path, kJournalBytesMax));
     if (file.torn()) log::warn("{} has a torn tail, so it ends at tick {}", path, file.last_tick);
     if (file.header.game != blueprint_->game().name) throw Error("it is of the game " + quote(file.header.game));
-    if (path != journal_stem(common_.folder, file.header) + std::string(kLiveSuffix))
+    if (fs::path(path) != fs::path(journal_stem(common_.folder, file.header) + std::string(kLiveSuffix)))
       throw Error("its name is not the one that it was given");
     if (!file.ending) return rebuild(file, tasks);
   } catch (const EmptyJournal& empty) {

@@ -107,6 +107,14 @@ def test_after_a_crash_a_build_that_replays_differently_says_so_and_uses_the_che
     assert new.join(resume_token=client.resume_token).view.you == client.view.you
 
 
+@pytest.mark.parametrize("ending", ["/", "//", "/."])
+def test_a_match_is_restored_however_its_directory_is_spelt(serve, tmp_path, ending):
+    first = serve(f"data_dir={tmp_path}{ending}")
+    client = first.join()
+    first.kill()
+    assert serve(f"data_dir={tmp_path}{ending}").join(resume_token=client.resume_token).view.you == client.view.you
+
+
 def test_damage_is_reported_and_the_file_kept_and_a_torn_tail_is_not(serve, tmp_path):
     first = serve(f"data_dir={tmp_path}")
     clients = {room: first.join(room) for room in ("torn", "damaged", "newer", "../../ü")}
