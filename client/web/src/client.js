@@ -1,0 +1,254 @@
+import { Conversation } from './conversation.js';
+import { Link } from './link.js';
+import { dialler } from './transport.js';
+
+/** @import { News } from './conversation.js' */
+/** @import { AnyGame, Entity, Game, GameEvent } from './game.js' */
+/** @import { Level } from './level.js' */
+/** @import { Status } from './link.js' */
+
+/**
+ * @typedef {object} ClientOptions
+ * @property {string} [name] the player's, in at most 32 bytes
+ * @property {string} [room] made if it does not exist; by default, any with a free seat
+ * @property {object} [roomOptions] for a room that is made
+ * @property {boolean} [spectate] watch without a seat
+ * @property {string} [token] a join token
+ * @property {boolean} [level] ask for the level
+ * @property {boolean} [reconnect] true by default
+ * @property {number} [connectTimeoutMs] 10,000 by default
+ * @property {number} [pingIntervalMs] 2,000 by default
+ * @property {new (url: string) => any} [WebSocket] in place of the global one
+ * @property {object} [tls] options for Node's `tls.connect`, such as `ca`
+ */
+
+/**
+ * What the listeners of each name are given.
+ * @template {Game} G
+ * @typedef {object} Notices
+ * @property {Entity<G>} leave
+ * @property {Entity<G>} enter
+ * @property {Entity<G>} change
+ * @property {number} update the tick
+ * @property {GameEvent<G>} event
+ * @property {Level} level
+ * @property {Status} status
+ */
+
+const NOTICES = ['leave', 'enter', 'change', 'update', 'event', 'level', 'status'];
+const TIMER_MS_MAX = 2 ** 31 - 1;
+/** One step of a paused room must not look like its resuming. */
+const ADVANCES_THAT_END_A_PAUSE = 2;
+
+/**
+ * A player or a spectator in one room.
+ * @template {Game} [G=AnyGame] the `Game` that `tickd schema --typescript` prints
+ */
+export class Client {
+  /** How far the picture is behind `tick`, for lag compensation. An Interpolator keeps it set. */
+  displayDelayTicks = 0;
+  #conversation;
+  #link;
+  #spectates;
+  /** @type {Map<string, ((value: any) => void)[]>} */
+  #listeners = new Map(NOTICES.map((name) => [name, []]));
+  /** @type {Promise<void> | undefined} */
+  #joining;
+  #previousTick = -1;
+  #advances = ADVANCES_THAT_END_A_PAUSE;
+
+  /**
+   * @param {string} address `ws://` or `wss://`; under Node, also `tcp://` or `tls://`
+   * @param {ClientOptions} [options]
+   */
+  constructor(address, options = {}) {
+    const {
+      name = '', room = '', roomOptions, spectate = false, token = '', level = false, reconnect = true,
+      connectTimeoutMs = 10_000, pingIntervalMs = 2000, WebSocket, tls, ...unknown
+    } = options;
+    const [misspelt] = Object.keys(unknown);
+    if (misspelt) throw new Error(`unknown option "${misspelt}"`);
+    for (const [option, ms] of Object.entries({ connectTimeoutMs, pingIntervalMs })) {
+      if (!(ms > 0 && ms <= TIMER_MS_MAX)) throw new Error(`${option}: expected 1 to ${TIMER_MS_MAX}, got ${ms}`);
+    }
+    this.#spectates = spectate;
+    this.#conversation = new Conversation({
+      name, room, spectate, token, level,
+      roomOptions: roomOptions ? JSON.stringify(roomOptions) : '',
+      resumeToken: new Uint8Array(),
+    });
+    this.#link = new Link(this.#conversation, {
+      address, reconnect, connectTimeoutMs, pingIntervalMs,
+      dial: dialler(address, { WebSocket, tls }),
+      onNews: (news) => this.#report(news),
+      onStatus: (status) => this.#tell('status', [status]),
+    });
+  }
+
+  /**
+   * Resolves after the first update. Rejects with a ClosedError if the server refuses or cannot be reached.
+   * @returns {Promise<void>}
+   */
+  connect() {
+    return this.#joining ??= new Promise((resolve, reject) => {
+      if (this.closeReason) throw this.closeReason;
+      this.on('status', (status) => {
+        if (status === 'playing') resolve();
+        if (status === 'closed') reject(this.closeReason);
+      });
+      this.#link.connect();
+    });
+  }
+
+  /** Gives up the seat. Resolves once the connection has ended. */
+  close() {
+    return this.#link.leave();
+  }
+
+  /**
+   * Each update is applied whole, and then calls `leave`, `enter`, `change` and `update`, in that order.
+   * @template {keyof Notices<G>} Name
+   * @param {Name} name
+   * @param {(value: Notices<G>[Name]) => void} listener
+   * @returns {() => void} removes the listener
+   */
+  on(name, listener) {
+    if (!this.#listeners.has(name)) throw new Error(`cannot listen for "${name}" (there are: ${NOTICES.join(', ')})`);
+    const others = () => this.#listeners.get(name)?.filter((other) => other !== listener) ?? [];
+    this.#listeners.set(name, [...others(), listener]);
+    return () => {
+      this.#listeners.set(name, others());
+    };
+  }
+
+  /**
+   * Sends an input, which is applied once and in order, even across a reconnection.
+   * @template {keyof G['inputs'] & string} Name
+   * @param {Name} name
+   * @param {G['inputs'][Name]} fields
+   * @param {number} [target] the id of an entity that the player owns; by default, the avatar or the room
+   * @returns {number} its number, which `lastInput` reaches when it has been applied
+   */
+  send(name, fields, target = 0) {
+    const { schema, inputs } = this.#conversation;
+    if (this.#spectates) throw new Error('a spectator cannot send inputs');
+    if (this.status === 'closed') throw this.closeReason;
+    if (!schema) throw new Error('wait for connect() before sending');
+    const seenTick = Math.max(0, Math.round(this.tick - this.displayDelayTicks));
+    this.#link.sendInput(inputs.add(schema, { name, fields, target, seenTick }));
+    return inputs.lastSent;
+  }
+
+  /** Whether inputs are being applied promptly. Send what repeats every frame only while they are. */
+  get keepingUp() {
+    const { inputs, roundTripMs } = this.#conversation;
+    if (this.status !== 'playing' || this.#spectates || inputs.full) return false;
+    return performance.now() - (inputs.waitingSince ?? Infinity) <= roundTripMs + 2000 / this.stateRate;
+  }
+
+  get status() {
+    return this.#link.status;
+  }
+
+  /** Why the client is reconnecting or closed. */
+  get closeReason() {
+    return this.#link.reason;
+  }
+
+  /** Everything in view but the room's own state, by id. */
+  get entities() {
+    return /** @type {ReadonlyMap<number, Entity<G>>} */ (/** @type {unknown} */ (this.#conversation.view.entities));
+  }
+
+  get avatar() {
+    return this.entities.get(this.#conversation.view.you);
+  }
+
+  /** The fields of the room's own state. */
+  get room() {
+    return /** @type {G['room'] | undefined} */ (this.#conversation.view.room);
+  }
+
+  get roomName() {
+    return this.#conversation.welcome?.room ?? '';
+  }
+
+  /** The player's number in the room, or 0 for a spectator. */
+  get player() {
+    return this.#conversation.welcome?.player ?? 0;
+  }
+
+  get scene() {
+    return this.#conversation.view.scene;
+  }
+
+  /** That of the latest update. */
+  get tick() {
+    return this.#conversation.view.tick;
+  }
+
+  /** Whether updates are repeating one tick. */
+  get paused() {
+    return this.#advances < ADVANCES_THAT_END_A_PAUSE;
+  }
+
+  /** The number of the last input that the server has applied. */
+  get lastInput() {
+    return this.#conversation.inputs.lastApplied;
+  }
+
+  get tickRate() {
+    return this.#conversation.welcome?.tickRate ?? 0;
+  }
+
+  get stateRate() {
+    return this.#conversation.welcome?.stateRate ?? 0;
+  }
+
+  get schema() {
+    return this.#conversation.schema;
+  }
+
+  /** Present if the option `level` asked for it. */
+  get level() {
+    return this.#conversation.level;
+  }
+
+  /** The two times are as of the latest ping. */
+  get stats() {
+    const { roundTripMs, serverTickMs, view: { checksumsVerified } } = this.#conversation;
+    return { roundTripMs, serverTickMs, bytesReceived: this.#link.bytesReceived, checksumsVerified };
+  }
+
+  /** @param {News} news */
+  #report({ update, event, level }) {
+    if (event) this.#tell('event', [event]);
+    if (level) this.#tell('level', [level]);
+    if (!update) return;
+    this.#advances = this.tick === this.#previousTick ? 0 : this.#advances + 1;
+    this.#previousTick = this.tick;
+    this.#tell('leave', update.left);
+    this.#tell('enter', update.entered);
+    this.#tell('change', update.changed);
+    this.#tell('update', [this.tick]);
+  }
+
+  /**
+   * @param {keyof Notices<G>} name
+   * @param {unknown[]} values
+   */
+  #tell(name, values) {
+    for (const listener of this.#listeners.get(name) ?? []) {
+      for (const value of values) {
+        try {
+          listener(value);
+        } catch (error) {
+          // As with a DOM listener, it is reported as uncaught, and the rest of the update is still told.
+          queueMicrotask(() => {
+            throw error;
+          });
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,152 @@
+import { decode } from './decode.js';
+import { DataError } from './errors.js';
+import { frame, Kind } from './frames.js';
+import { helloFrame, readClose, readWelcome, schemaFrame } from './handshake.js';
+import { Inputs } from './inputs.js';
+import { readLevel } from './level.js';
+import { Reader } from './reader.js';
+import { readSchema } from './schema.js';
+import { View } from './view.js';
+import { Writer } from './writer.js';
+
+/** @import { ClosedError } from './errors.js' */
+/** @import { GameEvent } from './game.js' */
+/** @import { Hello, Welcome } from './handshake.js' */
+/** @import { Level } from './level.js' */
+/** @import { Schema } from './schema.js' */
+/** @import { Difference } from './view.js' */
+
+/**
+ * What one frame brought.
+ * @typedef {object} News
+ * @property {Uint8Array[]} [replies]
+ * @property {Difference} [update]
+ * @property {GameEvent} [event]
+ * @property {Level} [level]
+ * @property {ClosedError} [closed]
+ */
+
+const SCHEMA_FRAMES_MAX = 2;
+
+/** What is said to a server and what is learnt from it, across connections. It has no socket and no timer. */
+export class Conversation {
+  view = new View();
+  inputs = new Inputs();
+  /** @type {Schema | undefined} */
+  schema;
+  /** @type {Welcome | undefined} */
+  welcome;
+  /** @type {Level | undefined} */
+  level;
+  /** Whether the present connection has had its Welcome. */
+  welcomed = false;
+  roundTripMs = 0;
+  serverTickMs = 0;
+  #hello;
+  /** @type {Schema | undefined} */
+  #offered;
+  #schemaFrames = 0;
+
+  /** @param {Hello} hello */
+  constructor(hello) {
+    this.#hello = hello;
+  }
+
+  /** Starts a connection, and returns its first frame. */
+  open() {
+    this.welcomed = false;
+    this.#schemaFrames = 0;
+    this.#offered = this.schema;
+    return helloFrame(this.#hello, this.schema?.hash, this.inputs.claims);
+  }
+
+  ping() {
+    return frame(Kind.ping, new Writer().varint(Math.floor(performance.now() * 1000)).written);
+  }
+
+  /**
+   * @param {number} kind
+   * @param {Uint8Array} payload
+   * @returns {News}
+   */
+  take(kind, payload) {
+    if (kind === Kind.close) return { closed: readClose(payload) };
+    const news = this.welcomed ? this.#takeInPlay(kind, payload) : this.#takeInHandshake(kind, payload);
+    // A later version may send more kinds.
+    if (!news && kind >= Kind.hello && kind <= Kind.level) {
+      throw new DataError(`a frame of kind ${kind} came out of turn`);
+    }
+    return news ?? {};
+  }
+
+  /**
+   * @param {number} kind
+   * @param {Uint8Array} payload
+   * @returns {News | undefined}
+   */
+  #takeInHandshake(kind, payload) {
+    if (kind === Kind.welcome) return this.#takeWelcome(readWelcome(payload));
+    if (kind !== Kind.schemaRequest && kind !== Kind.schema) return undefined;
+    if (++this.#schemaFrames > SCHEMA_FRAMES_MAX) return undefined;
+    if (kind === Kind.schemaRequest) return { replies: [schemaFrame(this.inputs.claims)] };
+    this.#offered = readSchema(payload);
+    return {};
+  }
+
+  /** @param {Welcome} welcome */
+  #takeWelcome(welcome) {
+    if (this.#offered?.hash !== welcome.schemaHash) throw new DataError('the welcome names a schema that was not sent');
+    const replies = this.inputs.resume(welcome.lastInputReceived);
+    this.schema = this.#offered;
+    this.view.begin(this.schema);
+    this.welcome = welcome;
+    this.#hello = { ...this.#hello, room: welcome.room, resumeToken: welcome.resumeToken };
+    this.welcomed = true;
+    return { replies };
+  }
+
+  /**
+   * @param {number} kind
+   * @param {Uint8Array} payload
+   * @returns {News | undefined}
+   */
+  #takeInPlay(kind, payload) {
+    switch (kind) {
+      case Kind.state: {
+        const update = this.view.apply(payload);
+        this.inputs.acknowledge(this.view.lastInput);
+        return { update };
+      }
+      case Kind.event:
+        return { event: this.#readEvent(new Reader(payload)) };
+      case Kind.level:
+        this.level = readLevel(payload);
+        return { level: this.level };
+      case Kind.pong:
+        this.#takePong(new Reader(payload));
+        return {};
+      default:
+        return undefined;
+    }
+  }
+
+  /** @param {Reader} reader */
+  #readEvent(reader) {
+    const tick = reader.varint();
+    const id = reader.u32();
+    const entry = this.schema?.events.find((event) => event.id === id);
+    if (!entry) throw new DataError('an event is not in the schema');
+    const fields = decode(entry.name, entry.type, reader, false);
+    reader.expectEnd();
+    return { tick, type: entry.name, fields };
+  }
+
+  /** @param {Reader} reader */
+  #takePong(reader) {
+    const sentAt = reader.varint() / 1000;
+    if (sentAt > performance.now()) throw new DataError('a pong answers a ping that was not sent');
+    this.roundTripMs = performance.now() - sentAt;
+    reader.varint(); // the room's tick, which updates also give
+    if (reader.left > 0) this.serverTickMs = reader.varint() / 1000;
+  }
+}

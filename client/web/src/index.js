@@ -1,0 +1,21 @@
+export { Client } from './client.js';
+export { ClosedError } from './errors.js';
+export { Interpolator } from './interpolator.js';
+export { Predictor } from './predictor.js';
+
+/** @typedef {import('./client.js').ClientOptions} ClientOptions */
+/** @typedef {import('./errors.js').CloseCode} CloseCode */
+/** @typedef {import('./game.js').AnyGame} AnyGame */
+/** @typedef {import('./game.js').Point} Point */
+/** @typedef {import('./level.js').Level} Level */
+/** @typedef {import('./link.js').Status} Status */
+/** @typedef {import('./schema.js').Schema} Schema */
+/** @typedef {import('./schema.js').Type} Type */
+/**
+ * @template {import('./game.js').Game} [G=AnyGame]
+ * @typedef {import('./game.js').Entity<G>} Entity
+ */
+/**
+ * @template {import('./game.js').Game} [G=AnyGame]
+ * @typedef {import('./game.js').GameEvent<G>} GameEvent
+ */

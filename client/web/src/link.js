@@ -1,0 +1,216 @@
+import { ClosedError, DataError } from './errors.js';
+import { FrameSplitter } from './frames.js';
+import { closeFrame } from './handshake.js';
+
+/** @import { Conversation, News } from './conversation.js' */
+/** @import { Dial, Transport } from './transport.js' */
+
+/** @typedef {'connecting' | 'playing' | 'reconnecting' | 'closed'} Status */
+/**
+ * @typedef {object} LinkOptions
+ * @property {string} address for messages
+ * @property {Dial} dial
+ * @property {boolean} reconnect
+ * @property {number} connectTimeoutMs
+ * @property {number} pingIntervalMs
+ * @property {(news: News) => void} onNews
+ * @property {(status: Status) => void} onStatus
+ */
+
+const BACKOFF_MIN_MS = 50;
+const BACKOFF_MAX_MS = 2000;
+const LINGER_MS = 1000;
+const PING_INTERVAL_MIN_MS = 20;
+/** Pings must not pile up for a server that sends but never reads. */
+const UNSENT_BYTES_MAX = 65_536;
+/** A server is full for a resume only of connections, and the dead one that this replaces may be among them. */
+const RESUMABLE = new Set(['lost', 'timed_out', 'too_slow', 'full', 'restarting']);
+
+/** Keeps a conversation connected: the heartbeat, the time limits, and resuming after a break. */
+export class Link {
+  /** @type {Status} */
+  status = 'connecting';
+  /** @type {ClosedError | undefined} */
+  reason;
+  bytesReceived = 0;
+  #conversation;
+  #options;
+  /** @type {Transport | undefined} */
+  #transport;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer;
+  #deadline = 0;
+  #nextPing = 0;
+  #giveUp = 0;
+  #backoffMs = BACKOFF_MIN_MS;
+  /** @type {Promise<void> | undefined} */
+  #leaving;
+  #onDropped = () => {};
+
+  /**
+   * @param {Conversation} conversation
+   * @param {LinkOptions} options
+   */
+  constructor(conversation, options) {
+    this.#conversation = conversation;
+    this.#options = options;
+  }
+
+  connect() {
+    const hello = this.#conversation.open();
+    const splitter = new FrameSplitter();
+    this.#deadline = performance.now() + this.#options.connectTimeoutMs;
+    try {
+      const transport = this.#options.dial({
+        opened: () => {
+          if (transport === this.#transport) transport.send(hello);
+        },
+        received: (bytes) => {
+          if (transport === this.#transport && this.status !== 'closed') this.#receive(splitter, bytes);
+        },
+        ended: ({ code, message }) => {
+          if (transport === this.#transport) this.#lose(this.#describe(code, message));
+        },
+      });
+      this.#transport = transport;
+      this.#watch();
+    } catch (error) {
+      // A browser throws at once for what its rules forbid, such as ws:// from a secure page.
+      this.#lose(this.#describe('lost', String(error)));
+    }
+  }
+
+  /** @param {Uint8Array} inputFrame dropped between connections, since the next Welcome asks for it again */
+  sendInput(inputFrame) {
+    if (this.#conversation.welcomed) this.#transport?.send(inputFrame);
+  }
+
+  /** @returns {Promise<void>} */
+  leave() {
+    if (this.status === 'closed') return this.#leaving ?? Promise.resolve();
+    this.#leaving = new Promise((resolve) => {
+      this.#onDropped = resolve;
+    });
+    const reason = new ClosedError('left', 'the player left');
+    clearTimeout(this.#timer);
+    if (this.#transport && this.#conversation.welcomed) {
+      // Closing before the server does could reset the connection, and destroy the last inputs and the goodbye.
+      this.#transport.send(closeFrame('left', reason.message));
+      this.#timer = setTimeout(() => this.#drop(), LINGER_MS);
+    } else {
+      this.#drop();
+    }
+    this.#become('closed', reason);
+    return this.#leaving;
+  }
+
+  /**
+   * @param {FrameSplitter} splitter
+   * @param {Uint8Array} bytes
+   */
+  #receive(splitter, bytes) {
+    this.bytesReceived += bytes.length;
+    try {
+      for (const { kind, payload } of splitter.feed(bytes)) {
+        this.#act(this.#conversation.take(kind, payload));
+        if (!this.#transport || this.status === 'closed') return;
+      }
+    } catch (error) {
+      if (!(error instanceof DataError)) throw error;
+      this.#transport?.send(closeFrame('bad_data', error.message));
+      this.#lose(new ClosedError('bad_data', `the server sent bad data: ${error.message}`));
+      return;
+    }
+    const { welcomed, welcome } = this.#conversation;
+    if (!welcomed || !welcome) return;
+    this.#deadline = performance.now() + welcome.silenceMs;
+    // A hidden tab's timers may run only once a minute, so arriving data drives the heartbeat too.
+    this.#watch();
+  }
+
+  /** @param {News} news */
+  #act(news) {
+    for (const reply of news.replies ?? []) this.#transport?.send(reply);
+    if (news.closed) {
+      this.#lose(news.closed);
+      return;
+    }
+    // A connection has worked once it brings an update, and only then is there a view to play in.
+    const begins = news.update !== undefined && this.status !== 'playing';
+    if (begins) {
+      this.status = 'playing';
+      this.reason = undefined;
+    }
+    this.#options.onNews(news);
+    if (begins && this.status === 'playing') this.#options.onStatus(this.status);
+  }
+
+  /** Pings or gives up if either is due, and comes back when the next is. */
+  #watch() {
+    const now = performance.now();
+    const { welcomed, welcome } = this.#conversation;
+    if (now >= this.#deadline) {
+      this.#lose(this.#describe('timed_out', 'the server does not answer'));
+      return;
+    }
+    if (welcomed && welcome && now >= this.#nextPing) {
+      if (this.#transport && this.#transport.unsentBytes() < UNSENT_BYTES_MAX) {
+        this.#transport.send(this.#conversation.ping());
+      }
+      const intervalMs = Math.min(welcome.silenceMs / 3, this.#options.pingIntervalMs);
+      this.#nextPing = now + Math.max(intervalMs, PING_INTERVAL_MIN_MS);
+    }
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#watch(), Math.min(this.#deadline, welcomed ? this.#nextPing : Infinity) - now);
+  }
+
+  /**
+   * @param {ClosedError['code']} code
+   * @param {string} problem
+   */
+  #describe(code, problem) {
+    const verb = this.status === 'playing' ? 'lost' : 'cannot join';
+    return new ClosedError(code, `${verb} ${this.#options.address}: ${problem}`);
+  }
+
+  #drop(abruptly = false) {
+    const transport = this.#transport;
+    this.#transport = undefined;
+    clearTimeout(this.#timer);
+    if (abruptly) transport?.abandon();
+    else transport?.close();
+    this.#onDropped();
+  }
+
+  /** @param {ClosedError} reason */
+  #lose(reason) {
+    // A hello that the kernel delivered late would take the seat from the connection that follows.
+    this.#drop(reason.code === 'timed_out');
+    if (this.status === 'closed') return;
+    const now = performance.now();
+    const { welcome } = this.#conversation;
+    if (welcome && (this.status === 'playing' || this.#giveUp === 0)) {
+      // The server may take its whole silence limit to notice, and only then does it start to hold the seat.
+      this.#giveUp = now + welcome.silenceMs + welcome.resumeMs;
+      this.#backoffMs = BACKOFF_MIN_MS;
+    }
+    const retries = this.#options.reconnect && RESUMABLE.has(reason.code) && now < this.#giveUp;
+    if (retries) {
+      // The jitter keeps a crowd that was cut off together from returning together.
+      this.#timer = setTimeout(() => this.connect(), this.#backoffMs * (1 + Math.random()) / 2);
+      this.#backoffMs = Math.min(2 * this.#backoffMs, BACKOFF_MAX_MS);
+    }
+    this.#become(retries ? 'reconnecting' : 'closed', reason);
+  }
+
+  /**
+   * @param {Status} status
+   * @param {ClosedError} reason
+   */
+  #become(status, reason) {
+    const changes = status !== this.status;
+    this.status = status;
+    this.reason = reason;
+    if (changes) this.#options.onStatus(status);
+  }
+}

@@ -1,0 +1,94 @@
+// A byte stream to a server, over WebSocket or, under Node, over TCP or TLS.
+import { ClosedError } from './errors.js';
+
+/**
+ * @typedef {object} Transport
+ * @property {(bytes: Uint8Array) => void} send
+ * @property {() => number} unsentBytes
+ * @property {() => void} close after what was sent
+ * @property {() => void} abandon at once
+ */
+/**
+ * @typedef {object} TransportListener
+ * @property {() => void} opened
+ * @property {(bytes: Uint8Array) => void} received
+ * @property {(reason: ClosedError) => void} ended may be called more than once
+ */
+/** @typedef {(listener: TransportListener) => Transport} Dial */
+/** @typedef {new (url: string) => any} WebSocketConstructor */
+
+/**
+ * @param {string} address
+ * @param {{ WebSocket?: WebSocketConstructor, tls?: object }} options
+ * @returns {Dial}
+ */
+export function dialler(address, options) {
+  const url = parseAddress(address);
+  if (url.protocol === 'tcp:' || url.protocol === 'tls:') return socketDialler(url, options.tls);
+  const Socket = options.WebSocket ?? globalThis.WebSocket;
+  if (!Socket) throw new Error('this runtime has no WebSocket: pass one as the option WebSocket, or use tcp://');
+  return (listener) => dialWebSocket(new Socket(url.href), listener);
+}
+
+/** @param {string} address */
+function parseAddress(address) {
+  const problem = `expected an address such as ws://host:7778, wss://, tcp:// or tls://, got "${address}"`;
+  if (!/^(wss?:\/\/.|(tcp|tls):\/\/.+:\d+\/?$)/.test(address)) throw new Error(problem);
+  try {
+    return new URL(address);
+  } catch {
+    throw new Error(problem);
+  }
+}
+
+/**
+ * @param {WebSocket} socket
+ * @param {TransportListener} listener
+ * @returns {Transport}
+ */
+function dialWebSocket(socket, listener) {
+  socket.binaryType = 'arraybuffer';
+  socket.onopen = listener.opened;
+  socket.onmessage = ({ data }) => {
+    if (typeof data === 'string') listener.ended(new ClosedError('bad_data', 'the server sent a text message'));
+    else listener.received(new Uint8Array(data));
+  };
+  // A browser does not tell a page why.
+  socket.onerror = () => listener.ended(new ClosedError('lost', 'the connection failed'));
+  socket.onclose = ({ reason }) => listener.ended(new ClosedError('lost', reason || 'the connection ended'));
+  const close = () => socket.close();
+  return { send: (bytes) => socket.send(bytes), unsentBytes: () => socket.bufferedAmount, close, abandon: close };
+}
+
+/**
+ * @param {URL} url
+ * @param {object | undefined} tlsOptions
+ * @returns {Dial}
+ */
+function socketDialler(url, tlsOptions) {
+  // With no import, a bundler has nothing of Node's to resolve.
+  const node = globalThis.process;
+  if (!node?.getBuiltinModule) throw new Error(`${url.protocol}// needs Node; a browser uses ws:// or wss://`);
+  const net = node.getBuiltinModule('node:net');
+  const place = { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port) };
+  const servername = net.isIP(place.host) ? undefined : place.host;
+
+  return (listener) => {
+    const socket = url.protocol === 'tls:'
+      ? node.getBuiltinModule('node:tls').connect({ servername, ...tlsOptions, ...place }, listener.opened)
+      : net.connect(place, listener.opened);
+    socket.setNoDelay(true);
+    socket.on('data', listener.received);
+    socket.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {
+      const untrusted = 'authorizationError' in socket && Boolean(socket.authorizationError);
+      listener.ended(new ClosedError(untrusted ? 'bad_data' : 'lost', error.message || String(error.code)));
+    });
+    socket.on('close', () => listener.ended(new ClosedError('lost', 'the connection ended')));
+    return {
+      send: (bytes) => socket.write(bytes),
+      unsentBytes: () => socket.writableLength,
+      close: () => (socket.connecting || socket.writableLength > 0 ? socket.destroy() : socket.destroySoon()),
+      abandon: () => (url.protocol === 'tcp:' && !socket.connecting ? socket.resetAndDestroy() : socket.destroy()),
+    };
+  };
+}

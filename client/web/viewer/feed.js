@@ -1,0 +1,24 @@
+import { byId, element } from './dom.js';
+import { valueText } from './fields.js';
+import { isPoint } from './looks.js';
+
+/** @import { Client } from '../src/index.js' */
+
+const LINES_MAX = 6;
+
+/**
+ * Lists a client's events. One with a `text` is chat, and one with a place is left to the canvas.
+ * @param {Client} client
+ */
+export function showFeed(client) {
+  const feed = byId('feed');
+  feed.replaceChildren();
+  client.on('event', ({ type, fields }) => {
+    const isChat = typeof fields.text === 'string';
+    if (!isChat && Object.values(fields).some(isPoint)) return;
+    const parts = isChat ? [fields.from ?? type, fields.text] : [type, fields];
+    // Isolated, so that right-to-left text in a name cannot rearrange the line.
+    feed.append(element('li', '', ...parts.map((part) => element('bdi', '', valueText(part)))));
+    if (feed.children.length > LINES_MAX) feed.firstChild?.remove();
+  });
+}
