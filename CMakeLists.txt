@@ -21,10 +21,12 @@ tickd_library(protocol PUBLIC nlohmann_json::nlohmann_json)
 tickd_library(sim USES protocol PRIVATE PkgConfig::tickd_xxhash Threads::Threads)
 tickd_library(config USES sim protocol)
 tickd_library(testing USES config sim protocol)
-tickd_library(net USES protocol PRIVATE OpenSSL::SSL Threads::Threads)
+tickd_library(net USES protocol PRIVATE OpenSSL::SSL Threads::Threads ${TICKD_WSLAY} ${TICKD_HTTP_PARSER})
 tickd_library(client USES net protocol)
 tickd_library(server USES client config sim net protocol
               PRIVATE spdlog::spdlog OpenSSL::Crypto PkgConfig::tickd_xxhash PkgConfig::tickd_zstd)
+
+tickd_embed(tickd_server viewer "${PROJECT_SOURCE_DIR}/client/web" src/*.js viewer/*.js viewer/*.html viewer/*.css viewer/*.svg)
 
 # A fused multiply-add rounds differently, so games must be built without it too.
 target_compile_options(tickd_protocol PUBLIC -ffp-contract=off)

@@ -195,6 +195,8 @@ const CloseReason& Client::close_reason() const {
 
 PlayerId Client::player() const { return state_->welcome().player; }
 const std::string& Client::room_name() const { return state_->welcome().room; }
+const LevelGeometry* Client::level() const { return state_->link ? state_->link->conversation().level() : nullptr; }
+
 std::chrono::nanoseconds Client::round_trip() const {
   return state_->link ? state_->link->conversation().round_trip() : std::chrono::nanoseconds{};
 }

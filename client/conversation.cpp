@@ -27,6 +27,7 @@ void Conversation::open(std::string& out) {
   splitter_ = FrameSplitter(kServerFrameBytesMax);
   playing_ = updated_ = false;
   schema_frames_ = 0;
+  level_due_ = hello_.wants_level;
   ended_.reset();
   offered_ = *cache_;
   hello_.schema_hash = offered_ ? offered_->hash : 0;
@@ -89,6 +90,11 @@ Conversation::News Conversation::take(const Frame& frame, Moment now, std::strin
       forget_through(view_->last_input());
       return {.update = true};
     case FrameKind::event: expect(true); return take_event(frame.payload);
+    case FrameKind::level:
+      expect(true);
+      if (!std::exchange(level_due_, false)) throw Error("a level came that was not asked for");
+      level_ = std::make_unique<LevelGeometry>(read_level_frame(frame.payload));
+      return {};
     case FrameKind::pong: {
       const Pong pong = read_pong(frame.payload);
       if (pong.stamp > stamp_of(now)) throw Error("a pong answers a ping that was not sent");

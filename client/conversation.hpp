@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "protocol/wire/frames.hpp"
+#include "protocol/wire/level_frame.hpp"
 #include "protocol/wire/view.hpp"
 
 namespace tickd {
@@ -60,6 +61,7 @@ class Conversation {
   /// Null before the first welcome.
   const View* view() const { return view_.get(); }
   const ViewSchema* schema() const { return schema_.get(); }
+  const LevelGeometry* level() const { return level_.get(); }
   std::chrono::nanoseconds round_trip() const { return round_trip_; }
   /// The latest tick that the server has named, and when that arrived.
   std::pair<Tick, Moment> latest_tick() const { return latest_tick_; }
@@ -96,11 +98,13 @@ class Conversation {
   FrameSplitter splitter_{kServerFrameBytesMax};
   bool playing_ = false;
   bool updated_ = false;
+  bool level_due_ = false;
   std::size_t schema_frames_ = 0;
   std::optional<CloseReason> ended_;
   bool checksum_failed_ = false;
   Welcome welcome_;
   std::unique_ptr<View> view_;
+  std::unique_ptr<LevelGeometry> level_;
   std::chrono::nanoseconds round_trip_{};
   std::pair<Tick, Moment> latest_tick_{};
 

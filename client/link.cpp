@@ -24,7 +24,9 @@ Hello hello_for(const ClientOptions& options) {
   check_size(options.name, kPlayerNameBytesMax, "the player's name");
   check_size(options.token, kTokenBytesMax, "the token");
   check_size(options.room_options, kRoomOptionsBytesMax, "the room's options");
-  return {options.room, options.name, options.spectate, options.token, options.room_options};
+  Hello hello{options.room, options.name, options.spectate, options.token, options.room_options};
+  hello.wants_level = options.wants_level;
+  return hello;
 }
 
 bool may_resume_after(CloseCode code) {
@@ -36,8 +38,9 @@ bool may_resume_after(CloseCode code) {
 }  // namespace
 
 Destination::Destination(const ClientOptions& options)
-    : address(parse_address(options.address)), resolved(resolve(address)) {
-  if (options.tls || !options.tls_authority_file.empty()) tls = TlsContext::for_client(options.tls_authority_file);
+    : url(parse_server_url(options.address)), resolved(resolve(url.address)) {
+  if (url.tls || options.tls || !options.tls_authority_file.empty())
+    tls = TlsContext::for_client(options.tls_authority_file);
 }
 
 Link::Link(Reactor& reactor, Destination& destination, const ClientOptions& options, Schema known,
@@ -62,7 +65,8 @@ Moment Link::due() const {
 
 void Link::connect(Moment now) {
   stream_ = std::make_unique<Stream>(*reactor_, destination_->resolved);
-  if (destination_->tls) stream_->use_tls(*destination_->tls, destination_->address.host);
+  if (destination_->tls) stream_->use_tls(*destination_->tls, destination_->url.address.host);
+  if (const ServerUrl& url = destination_->url; url.websocket) stream_->request_websocket(url.address.text(), url.path);
   stream_->on_ready(on_ready_);
   conversation_.open(stream_->outbox());
   deadline_ = now + connect_timeout_;
@@ -83,11 +87,14 @@ void Link::pump(Moment now) {
   stream_->flush();
 
   if (const std::optional<CloseReason>& ended = conversation_.ended()) return lose(*ended, now);
-  if (stream_->tls_failed()) return lose({CloseCode::bad_data, stream_->ended()}, now);
+  if (stream_->tls_failed()) return lose({CloseCode::bad_data, std::string(stream_->ended())}, now);
   const auto about = [&] {
-    return (status_ == ClientStatus::playing ? "lost " : "cannot join ") + destination_->address.text() + ": ";
+    return (status_ == ClientStatus::playing ? "lost " : "cannot join ") + destination_->url.address.text() + ": ";
   };
-  if (reading_ && !stream_->ended().empty()) return lose({CloseCode::lost, about() + stream_->ended()}, now);
+  if (const WebSocketFilter* websocket = stream_->ended_websocket())
+    return lose({CloseCode::lost, about() + websocket->ending()}, now);
+  if (reading_ && !stream_->ended().empty())
+    return lose({CloseCode::lost, about() + std::string(stream_->ended())}, now);
   if (now >= deadline_) return lose({CloseCode::timed_out, about() + "the server does not answer"}, now);
   if (reading_) stream_->read();
 }
@@ -108,7 +115,7 @@ void Link::receive(Moment now) {
     if (stream_->last_read_bytes() < Stream::kReadBytes || reads == kReadsPerPumpMax ||
         status_ == ClientStatus::closed || conversation_.ended())
       return;
-    bytes = stream_->read_now();
+    bytes = stream_->take();
   }
 }
 

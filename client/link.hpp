@@ -5,7 +5,7 @@
 #include <tickd/random.hpp>
 
 #include "client/conversation.hpp"
-#include "net/network.hpp"
+#include "net/stream.hpp"
 
 namespace tickd {
 
@@ -14,7 +14,7 @@ struct Destination {
   /// Looks the host up, which may block. Throws `Error`.
   explicit Destination(const ClientOptions& options);
 
-  Address address;
+  ServerUrl url;
   std::vector<Address> resolved;
   std::optional<TlsContext> tls;
   SchemaCache schema;

@@ -197,6 +197,10 @@ void Configuration::add_keys(const std::string& prefix, const Type& type, const 
 
 void Configuration::check_together() const {
   in_field("listen", [&] { parse_address(settings_.listen); });
+  for (const auto& [key, address] :
+       {std::pair{"web", settings_.web}, {"admin", settings_.admin}, {"agones.sidecar", settings_.agones.sidecar}}) {
+    if (!address.empty()) in_field(key, [text = address.view()] { parse_address(text); });
+  }
   if (settings_.replication.state_rate > settings_.sim.tick_rate) {
     throw Error("replication.state_rate (" + std::to_string(settings_.replication.state_rate) +
                 ") is above sim.tick_rate (" + std::to_string(settings_.sim.tick_rate) + ")");

@@ -6,6 +6,22 @@
 namespace tickd {
 
 using PathSetting = String<4096>;
+using AddressSetting = String<300>;
+using WebOrigins = List<String<300>, 64>;
+
+/// Words that a name is searched for, in any case.
+using Words = List<String<64>, 32>;
+
+struct LevelSettings {
+  PathSetting folder;
+  std::uint32_t cells_per_tile = 1;
+  Words wall_names = {"wall", "collision", "collider", "solid", "obstacle", "blocked"};
+  Words wall_properties = {"collides", "collide", "collision", "collidable", "solid", "wall", "blocked"};
+  bool wall_shapes = true;
+  Words spawn_names = {"spawn", "spawner", "spawnpoint", "start", "player", "hero"};
+  TICKD_FIELDS(LevelSettings, folder, shown(cells_per_tile, range(1, 16)), wall_names, wall_properties, wall_shapes,
+               spawn_names)
+};
 
 struct ClockSettings {
   std::uint32_t catch_up_ticks_max = 15;
@@ -56,9 +72,11 @@ struct AccessSettings {
   PathSetting token_key_file;
   PathSetting tls_certificate_file;
   PathSetting tls_key_file;
+  PathSetting admin_token_file;
+  WebOrigins web_origins;
   TICKD_FIELDS(AccessSettings, shown(connections_max, range(1, 1'000'000)),
                shown(connections_per_address_max, range(1, 1'000'000)), limit_loopback, spectators, token_algorithm,
-               token_key_file, tls_certificate_file, tls_key_file)
+               token_key_file, tls_certificate_file, tls_key_file, admin_token_file, web_origins)
 };
 
 enum class OnJournalFailure : std::uint8_t { play_on, stop_room };
@@ -80,14 +98,37 @@ struct JournalSettings {
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
 TICKD_ENUM(LogLevel, debug, info, warn, error)
 
+enum class LogFormat : std::uint8_t { text, json };
+TICKD_ENUM(LogFormat, text, json)
+
 struct LogSettings {
   LogLevel level = LogLevel::info;
+  LogFormat format = LogFormat::text;
   double stats_seconds = 60;
-  TICKD_FIELDS(LogSettings, level, shown(stats_seconds, range(0.1, 86'400)))
+  TICKD_FIELDS(LogSettings, level, format, shown(stats_seconds, range(0.1, 86'400)))
+};
+
+enum class MatchesAtShutdown : std::uint8_t { checkpoint, finish };
+TICKD_ENUM(MatchesAtShutdown, checkpoint, finish)
+
+struct ShutdownSettings {
+  MatchesAtShutdown matches = MatchesAtShutdown::checkpoint;
+  double grace_seconds = 25;
+  TICKD_FIELDS(ShutdownSettings, matches, shown(grace_seconds, range(0, 604'800)))
+};
+
+struct AgonesSettings {
+  AddressSetting sidecar;
+  String<317> drain_label = "tickd-drain";
+  double reserve_seconds = 30;
+  TICKD_FIELDS(AgonesSettings, sidecar, drain_label, shown(reserve_seconds, range(0, 3600)))
 };
 
 struct Settings {
-  String<300> listen = "127.0.0.1:7777";
+  AddressSetting listen = "127.0.0.1:7777";
+  // Each is off while it is empty.
+  AddressSetting web;
+  AddressSetting admin;
   /// Zero means one for each CPU that the process may use.
   std::uint32_t workers = 0;
   /// Without one, `serve` draws a seed for each room, and `sim` uses 1.
@@ -96,6 +137,7 @@ struct Settings {
   PathSetting archetypes;
   /// Empty for no journals.
   PathSetting data_dir;
+  LevelSettings levels;
   SimSettings sim;
   ClockSettings clock;
   ReplicationSettings replication;
@@ -104,8 +146,10 @@ struct Settings {
   AccessSettings access;
   JournalSettings journal;
   LogSettings log;
-  TICKD_FIELDS(Settings, listen, shown(workers, range(0, 1024)), seed, level, archetypes, data_dir, sim, clock,
-               replication, rooms, session, access, journal, log)
+  ShutdownSettings shutdown;
+  AgonesSettings agones;
+  TICKD_FIELDS(Settings, listen, web, admin, shown(workers, range(0, 1024)), seed, level, archetypes, data_dir, levels,
+               sim, clock, replication, rooms, session, access, journal, log, shutdown, agones)
 };
 
 }  // namespace tickd

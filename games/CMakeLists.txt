@@ -1,5 +1,3 @@
-pkg_check_modules(tickd_httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
-
 # The stock games see the public headers only, as anybody's game does.
 add_library(tickd_games STATIC arena/arena.cpp arena/entities.cpp arena/floor.cpp arena/results.cpp crowd/crowd.cpp)
 tickd_strict(tickd_games)

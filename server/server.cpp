@@ -55,6 +55,8 @@ void Server::log_start() const {
         "listening beyond loopback without tokens, so anybody who can reach {} can join; see access.token_algorithm",
         address().text());
   }
+  if (const std::optional<Peer> web = gate_.web())
+    log::info("viewer and WebSocket on {}://{}/", tls ? "https" : "http", web->address.text());
   log::info("serving {} at {} Hz with {} workers, {} TLS; listening on {}", quote(blueprint_->game().name),
             settings_->sim.tick_rate, tasks_.workers(), tls ? "with" : "without", address().text());
 }
@@ -98,7 +100,7 @@ void Server::log_stats() {
       "skipped_updates={} dropped_ticks={} journals_failing={}",
       lobby_.room_count(), gate_.session_count(), lobby_.entity_count(), static_cast<double>(period.ticks) / seconds,
       period.tick_times.quantile_ms(0.5), period.tick_times.quantile_ms(0.99),
-      in_seconds(period_.cpu_began - period.cpu_began) / seconds, gate_.skipped_updates(), dropped_ticks_,
+      in_seconds(period_.cpu_began - period.cpu_began) / seconds, gate_.traffic().skipped_updates, dropped_ticks_,
       lobby_.journals_failing());
 }
 

@@ -1,5 +1,6 @@
 #include "protocol/text/address.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <tickd/error.hpp>
 
@@ -25,6 +26,21 @@ Address parse_address(std::string_view text) {
   if (error != std::errc{} || end != text.data() + text.size())
     throw Error(quote(text) + " needs a port from 0 to 65535");
   return address;
+}
+
+ServerUrl parse_server_url(std::string_view text) {
+  const std::size_t scheme_size = text.find("://");
+  if (scheme_size == std::string_view::npos) return {parse_address(text)};
+  const std::string scheme = lower_case(text.substr(0, scheme_size));
+  if (scheme != "ws" && scheme != "wss") throw Error(quote(text) + " is neither HOST:PORT nor a ws:// or wss:// URL");
+  if (std::any_of(text.begin(), text.end(), [](char letter) { return letter <= ' ' || letter > '~'; }))
+    throw Error(quote(text) + " has a character that a URL cannot");
+  const std::string_view rest = text.substr(scheme_size + 3);
+  std::string authority(rest.substr(0, rest.find('/')));
+  const std::string_view path = rest.substr(authority.size());
+  if (authority.ends_with(']') || authority.find(':') == std::string::npos)
+    authority += scheme == "wss" ? ":443" : ":80";
+  return {parse_address(authority), true, scheme == "wss", std::string(path.empty() ? "/" : path)};
 }
 
 }  // namespace tickd

@@ -17,4 +17,14 @@ struct Address {
 /// Reads what `text` writes. Throws `Error`.
 Address parse_address(std::string_view text);
 
+struct ServerUrl {
+  Address address;
+  bool websocket = false;
+  bool tls = false;
+  std::string path = "/";
+};
+
+/// Reads HOST:PORT, or a ws:// or wss:// URL. Throws `Error`.
+ServerUrl parse_server_url(std::string_view text);
+
 }  // namespace tickd

@@ -7,6 +7,7 @@ namespace tickd {
 namespace {
 
 constexpr std::string_view kMagic = "tickd";
+constexpr std::uint64_t kWantsLevel = 1;
 constexpr std::size_t kLengthBytesMax = 4;
 static_assert(kServerFrameBytesMax < std::size_t{1} << (7 * kLengthBytesMax));
 
@@ -74,6 +75,7 @@ void put_hello(std::string& out, const Hello& hello) {
     put_string(payload, claim.name);
     put_fixed(payload, claim.hash);
   }
+  if (hello.wants_level) put_varint(payload, kWantsLevel);
   put_frame(out, FrameKind::hello, payload);
 }
 
@@ -98,6 +100,7 @@ Hello read_hello(std::string_view payload) {
     const std::string_view name = in.text(kNameBytesMax, "the length of a claim's name");
     hello.claims.push_back({role, std::string(name), in.fixed<std::uint64_t>()});
   }
+  hello.wants_level = !in.rest().empty() && (in.varint() & kWantsLevel) != 0;
   return hello;
 }
 
@@ -172,12 +175,13 @@ void put_pong(std::string& out, const Pong& pong) {
   std::string payload;
   put_varint(payload, pong.stamp);
   put_varint(payload, pong.tick);
+  put_varint(payload, pong.tick_micros);
   put_frame(out, FrameKind::pong, payload);
 }
 
 Pong read_pong(std::string_view payload) {
   Reader in(payload);
-  return {in.varint(), in.varint()};
+  return {in.varint(), in.varint(), in.rest().empty() ? 0 : in.varint()};
 }
 
 void put_close(std::string& out, const CloseReason& reason) {

@@ -32,6 +32,7 @@ enum class FrameKind : std::uint8_t {
   close = 8,
   ping = 9,
   pong = 10,
+  level = 11,
 };
 
 struct Frame {
@@ -85,6 +86,7 @@ struct Hello {
   /// The hash of the server's schema if the client has it already, or zero to be sent it.
   std::uint64_t schema_hash = 0;
   std::vector<Claim> claims{};
+  bool wants_level = false;
 };
 
 struct Welcome {
@@ -105,6 +107,8 @@ struct Pong {
   /// As the ping gave it.
   std::uint64_t stamp = 0;
   Tick tick = 0;
+  /// What the room's recent ticks have taken, on average.
+  std::uint64_t tick_micros = 0;
 };
 
 struct InputFrame {

@@ -1,6 +1,7 @@
 // Who may connect, and who may join what.
 #pragma once
 
+#include "net/tls.hpp"
 #include "protocol/wire/frames.hpp"
 #include "server/access/address_quota.hpp"
 #include "server/access/join_tokens.hpp"

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "config/settings.hpp"
-#include "net/network.hpp"
+#include "net/sockets.hpp"
 #include "server/access/refusal.hpp"
 
 namespace tickd {

@@ -15,8 +15,6 @@
 namespace tickd {
 namespace {
 
-constexpr const char* kListenHelp = "Where clients connect; 127.0.0.1:7777 by default";
-
 class CommandLine {
  public:
   CommandLine(const char* program, const std::vector<Game>& games) : games_(&games), invocation_{program} {
@@ -101,15 +99,21 @@ class CommandLine {
     add_setting(command, "--seed", "seed", "N", "The seed of the random numbers");
   }
 
+  void add_listeners(CLI::App& command) {
+    add_setting(command, "--listen", "listen", "HOST:PORT", "Where TCP clients connect; 127.0.0.1:7777 by default");
+    add_setting(command, "--web", "web", "HOST:PORT", "Also serve WebSocket clients, and the viewer");
+    add_setting(command, "--admin", "admin", "HOST:PORT", "Serve health, metrics and the admin routes");
+  }
+
   void add_server_settings(CLI::App& command) {
     add_simulation_settings(command);
-    add_setting(command, "--listen", "listen", "HOST:PORT", kListenHelp);
+    add_listeners(command);
     add_setting(command, "--data-dir", "data_dir", "DIR", "Keep journals here, and restore the matches in it");
   }
 
   void add_connection(CLI::App& command) {
     ClientOptions& client = load_.client;
-    add_text(command, "address", client.address, "HOST:PORT", "The server")->required();
+    add_text(command, "address", client.address, "HOST:PORT", "The server, or its ws:// or wss:// URL")->required();
     add_text(command, "--room", client.room, "NAME", "The room; by default, any with a free seat");
     add_text(command, "--room-options", client.room_options, "JSON", "Options for a room that is made");
     CLI::Option* token = add_text(command, "--token", client.token, "JWT", "A join token");
@@ -121,7 +125,7 @@ class CommandLine {
 
   const ClientOptions& connection() {
     try {
-      parse_address(load_.client.address);
+      parse_server_url(load_.client.address);
       if (!token_file_.empty()) load_.client.token = trim(read_text_file(token_file_));
       if (!token_file_.empty() && load_.client.token.empty()) throw Error(quote(token_file_) + " is empty");
     } catch (const Error& error) {
@@ -193,7 +197,10 @@ class CommandLine {
         for (const char* stored : {"game", "sim.", "capacity.", "level", "archetypes", "seed"}) {
           if (flag.starts_with(stored)) throw UsageError(quote(flag) + " cannot change a replay, which has its own");
         }
-        if (flag.starts_with("listen=") && !replay_.serve) throw UsageError("--listen goes with --serve");
+        for (const std::string listener : {"listen", "web", "admin"}) {
+          if (flag.starts_with(listener + '=') && !replay_.serve)
+            throw UsageError("--" + listener + " goes with --serve");
+        }
       }
       // Whoever shows a replay means it to be watched.
       sources_.flags.emplace_back("access.spectators=true");
@@ -205,7 +212,7 @@ class CommandLine {
     CLI::Option* dump = command.add_flag("--dump", replay_.dump, "Print the whole state as JSON");
     command.add_flag("--serve", replay_.serve, "Show the match to spectators")->excludes(dump);
     add_setting(command, "--workers", "workers", "N", "Threads that simulate");
-    add_setting(command, "--listen", "listen", "HOST:PORT", kListenHelp);
+    add_listeners(command);
     add_settings(command);
   }
 

@@ -77,7 +77,7 @@ void Replicator::run_job(int stage, std::size_t job_number) {
     if (i + 2 < share.size()) prefetch(share[i + 2].second, kSessionBytes);
     if (i + 1 < share.size())
       prefetch(share[i + 1].second->held_.data(), share[i + 1].second->held_.size() * sizeof(Held));
-    if (i + 1 < share.size()) share[i + 1].second->warm_up();
+
     stage == kLook ? look(*share[i].second, job) : send(*share[i].second, job);
   }
   if (stage == kLook) return;

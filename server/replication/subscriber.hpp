@@ -11,8 +11,6 @@ class Subscriber {
  public:
   virtual ~Subscriber() = default;
 
-  /// It is about to be used.
-  virtual void warm_up() const {}
   /// Whether it takes this update. After one that it does not, the next is whole.
   virtual bool takes_update() = 0;
   /// A state frame's payload.

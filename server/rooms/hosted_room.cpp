@@ -160,7 +160,8 @@ void HostedRoom::meet_sessions() {
 }
 
 void HostedRoom::meet(Session& session, const InputQueue* inputs) {
-  if (!session.welcomed()) session.welcome(name_, inputs != nullptr ? inputs->last_received() : 0);
+  if (!session.welcomed())
+    session.welcome(name_, inputs != nullptr ? inputs->last_received() : 0, blueprint_->level_frame());
   if (!world_.events().actions().empty()) session.queue_events(events_.frames_for(session.player, session.dialect()));
   session.last_input = inputs != nullptr ? inputs->last_applied() : 0;
   subscribers_.push_back(&session);

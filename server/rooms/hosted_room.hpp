@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <numeric>
 
 #include "config/room_options.hpp"
 #include "server/clock/clock.hpp"
@@ -72,6 +73,10 @@ class HostedRoom {
   Future start_tick();
   /// The shortest of the last few ticks, so that one hiccup does not count as load.
   Duration tick_cost() const { return *std::min_element(recent_costs_.begin(), recent_costs_.end()); }
+
+  Duration mean_tick_cost() const {
+    return std::reduce(recent_costs_.begin(), recent_costs_.end()) / recent_costs_.size();
+  }
 
   /// Held against the address that made the room.
   AddressQuota::Share maker;

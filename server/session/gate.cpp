@@ -3,6 +3,7 @@
 #include "net/prefetch.hpp"
 #include "server/access/refusal.hpp"
 #include "server/log/log.hpp"
+#include "server/web/viewer.hpp"
 
 namespace tickd {
 namespace {
@@ -14,6 +15,32 @@ constexpr std::size_t kRefusedLingeringMax = 256;
 constexpr int kHandshakeShare = 4;
 constexpr double kAcceptWarningSeconds = 10;
 constexpr std::uint32_t kSweepsPerSecond = 10;
+/// A read takes a few microseconds, and waking a thread some tens.
+constexpr std::size_t kReadsPerJob = 64;
+/// Room for the largest of the protocol's own frames, and more beside it.
+constexpr std::size_t kWebFrameBytesMax = 4 * kClientFrameBytesMax;
+
+WebSite site_for(const AccessSettings& access) {
+  return {
+      [&access](std::string_view origin, std::string_view host) {
+        return origin_allowed(origin, host, access.web_origins);
+      },
+      [tls = !access.tls_key_file.empty()](std::string_view path) {
+        return viewer_page(path, {std::nullopt, tls}).value_or(HttpResponse{.status = 404, .body = "no such page\n"});
+      }};
+}
+
+CloseReason reason_for(const CloseReason& goodbye) {
+  if (goodbye.code != CloseCode::mismatch && goodbye.code != CloseCode::bad_data)
+    return {CloseCode::left, "the player left"};
+  return {goodbye.code, "the client refuses: " + goodbye.text};
+}
+
+Pong pong_for(std::uint64_t stamp, const HostedRoom* room) {
+  if (room == nullptr) return {stamp};
+  return {stamp, room->world().tick(),
+          static_cast<std::uint64_t>(room->mean_tick_cost() / std::chrono::microseconds(1))};
+}
 
 }  // namespace
 
@@ -21,43 +48,36 @@ Gate::Gate(Reactor& reactor, Lobby& lobby, const RoomCommon& common)
     : reactor_(&reactor),
       lobby_(&lobby),
       clock_(common.clock),
+      tasks_(common.tasks),
       common_{common.settings, &common.blueprint->schema(), schema_to_text(common.blueprint->schema()),
               hash_schema(common.blueprint->schema())},
       access_(common.settings->access),
-      listener_(std::make_unique<Listener>(reactor, parse_address(common.settings->listen))) {}
-
-void Gate::receive() {
-  const std::uint32_t tick_rate = common_.settings->sim.tick_rate;
-  common_.now_seconds += 1.0 / tick_rate;
-  if (listener_) accept();
-  // Reads are asked for again only after the poll, so each connection gets one a tick however fast it sends.
-  reactor_->poll();
-  for (std::size_t i = 0; i < ready_.size(); ++i) {
-    if (i + 2 < ready_.size()) prefetch(ready_[i + 2], sizeof(Session));
-    if (i + 1 < ready_.size()) {
-      ready_[i + 1]->warm_up();
-      if (const InputQueue* inputs = ready_[i + 1]->inputs) prefetch(inputs, sizeof(InputQueue));
-    }
-    serve(*ready_[i]);
-  }
-  ready_.clear();
-  // A handshake that overruns is paid for by those of the next ticks.
-  const Duration share = Duration(std::chrono::seconds(1)) / tick_rate / kHandshakeShare;
-  for (handshake_credit_ = std::min(handshake_credit_ + share, share);
-       !greeting_.empty() && handshake_credit_.count() > 0; greeting_.pop_front()) {
-    const Duration began = clock_->now();
-    serve(*greeting_.front());
-    handshake_credit_ -= std::min(clock_->now() - began, share * tick_rate);
-  }
+      site_(site_for(common.settings->access)),
+      tcp_(std::make_unique<Listener>(reactor, parse_address(common.settings->listen))) {
+  if (!common.settings->web.empty()) web_ = std::make_unique<Listener>(reactor, parse_address(common.settings->web));
 }
 
-void Gate::accept() {
+void Gate::receive() {
+  common_.now_seconds += 1.0 / common_.settings->sim.tick_rate;
+  // Reads are asked for again only after the poll, so each connection gets one a tick however fast it sends.
+  reactor_->poll();
+  const std::size_t sessions = sessions_.size();
+  if (tcp_) accept(*tcp_);
+  if (web_) accept(*web_);
+  // A newcomer's hello has usually arrived already.
+  if (sessions_.size() != sessions) reactor_->poll();
+  read_seated();
+  read_greetings();
+}
+
+void Gate::accept(Listener& listener) {
   for (std::size_t count = 0; count < kAcceptsPerTickMax; ++count) {
     try {
-      std::optional<Listener::Accepted> accepted = listener_->accept();
+      std::optional<Listener::Accepted> accepted = listener.accept();
       if (!accepted) return;
-      auto session = std::make_unique<Session>(common_, std::move(accepted->stream), std::move(accepted->peer));
+      auto session = std::make_unique<Session>(common_, *reactor_, std::move(*accepted));
       if (access_.tls() != nullptr) session->stream().use_tls(*access_.tls());
+      if (&listener == web_.get()) session->stream().serve_websocket(site_, kWebFrameBytesMax);
       try {
         session->share = access_.admit(session->peer());
       } catch (const Refusal& refusal) {
@@ -80,58 +100,91 @@ void Gate::accept() {
   }
 }
 
-void Gate::serve(Session& session) {
-  session.ready = false;
+void Gate::read_seated() {
+  verdicts_.resize(std::max(verdicts_.size(), ready_.size()));
+  read_jobs_ = std::clamp<std::size_t>(ready_.size() / kReadsPerJob, 1, tasks_->workers());
+  const auto read_share = [this](std::size_t job) {
+    const std::size_t end = ready_.size() * (job + 1) / read_jobs_;
+    for (std::size_t i = ready_.size() * job / read_jobs_; i < end; ++i) {
+      if (i + 1 < end) prefetch(ready_[i + 1], sizeof(Session));
+      verdicts_[i] = read(*ready_[i]);
+    }
+  };
+  read_jobs_ == 1 ? read_share(0) : tasks_->wait(tasks_->add_batch(read_jobs_, read_share));
+  for (std::size_t i = 0; i < ready_.size(); ++i) conclude(*ready_[i], verdicts_[i]);
+  ready_.clear();
+}
+
+void Gate::read_greetings() {
+  // A handshake that overruns is paid for by those of the next ticks.
+  const std::uint32_t tick_rate = common_.settings->sim.tick_rate;
+  const Duration share = Duration(std::chrono::seconds(1)) / tick_rate / kHandshakeShare;
+  for (handshake_credit_ = std::min(handshake_credit_ + share, share);
+       !greeting_.empty() && handshake_credit_.count() > 0; greeting_.pop_front()) {
+    const Duration began = clock_->now();
+    conclude(*greeting_.front(), read(*greeting_.front()));
+    handshake_credit_ -= std::min(clock_->now() - began, share * tick_rate);
+  }
+}
+
+std::optional<CloseReason> Gate::read(Session& session) {
   try {
     if (session.stage() == Session::Stage::closing) {
       session.stream().take();
     } else {
       session.receive();
-      while (act(session, session.next_request())) {
+      for (;;) {
+        Inbound::Request request = session.next_request();
+        if (std::holds_alternative<std::monostate>(request)) break;
+        if (const auto* goodbye = std::get_if<CloseReason>(&request)) return reason_for(*goodbye);
+        act(session, request);
       }
     }
   } catch (const Refusal& refusal) {
-    lobby_->close(session, refusal.reason());
+    return refusal.reason();
   } catch (const Mismatch& mismatch) {
-    lobby_->close(session, {CloseCode::mismatch, mismatch.what()});
+    return CloseReason{CloseCode::mismatch, mismatch.what()};
   } catch (const std::exception& error) {
-    lobby_->close(session, {CloseCode::bad_data, error.what()});
+    return CloseReason{CloseCode::bad_data, error.what()};
   }
-  const Stream& stream = session.stream();
-  if (!stream.ended().empty())
-    lobby_->close(session,
-                  {stream.tls_failed() && !session.welcomed() ? CloseCode::bad_data : CloseCode::lost, stream.ended()});
   session.stream().flush();
-  session.stream().read();
+  return std::nullopt;
 }
 
-bool Gate::act(Session& session, Inbound::Request request) {
+void Gate::act(Session& session, Inbound::Request& request) {
   if (const auto* input = std::get_if<Inbound::Input>(&request)) {
-    take_input(session, *input, *common_.schema);
+    if (session.player == PlayerId::none) throw Refusal(CloseCode::unauthorised, "a spectator cannot send inputs");
+    session.inputs->push(*input, common_.schema->inputs[input->decoded.number].type->size);
   } else if (const auto* ping = std::get_if<Inbound::Ping>(&request)) {
-    put_pong(session.stream().outbox(), {ping->stamp, session.room() != nullptr ? session.room()->world().tick() : 0});
+    put_pong(session.stream().outbox(), pong_for(ping->stamp, session.room()));
   } else if (auto* hello = std::get_if<Hello>(&request)) {
     // A resume token stands in for the join token, which may have expired since.
     hello->resume_token.empty() ? access_.authorise(*hello) : static_cast<void>(lobby_->held_seat(*hello));
     session.hello = std::move(*hello);
   } else if (std::holds_alternative<Inbound::NeedsSchema>(request)) {
     put_frame(session.stream().outbox(), FrameKind::schema_request, "");
-  } else if (std::holds_alternative<Inbound::Settled>(request)) {
-    lobby_->place(session);
   } else {
-    if (const auto* goodbye = std::get_if<CloseReason>(&request)) {
-      const bool complains = goodbye->code == CloseCode::mismatch || goodbye->code == CloseCode::bad_data;
-      lobby_->close(session, {complains ? goodbye->code : CloseCode::left,
-                              complains ? "the client refuses: " + goodbye->text : "the player left"});
-    }
-    return false;
+    lobby_->place(session);
   }
-  return true;
 }
 
-void Gate::take_input(Session& session, const Inbound::Input& input, const Schema& schema) {
-  if (session.player == PlayerId::none) throw Refusal(CloseCode::unauthorised, "a spectator cannot send inputs");
-  session.inputs->push(input, schema.inputs[input.decoded.number].type->size);
+void Gate::conclude(Session& session, const std::optional<CloseReason>& verdict) {
+  session.ready = false;
+  Stream& stream = session.stream();
+  if (verdict) {
+    lobby_->close(session, *verdict);
+  } else if (!stream.ended().empty()) {
+    lobby_->close(session, {stream.tls_failed() && !session.welcomed() ? CloseCode::bad_data : CloseCode::lost,
+                            std::string(stream.ended())});
+  } else if (const WebSocketFilter* websocket = stream.ended_websocket();
+             websocket != nullptr && session.stage() != Session::Stage::closing) {
+    using Stage = WebSocketFilter::Stage;
+    const CloseReason reason{websocket->stage() == Stage::failed ? CloseCode::bad_data : CloseCode::lost,
+                             websocket->ending()};
+    // Whoever fetched a page was never a client, and so is neither logged nor counted.
+    websocket->stage() == Stage::page_served ? session.close(reason) : lobby_->close(session, reason);
+  }
+  stream.read();
 }
 
 void Gate::sweep() {
@@ -140,7 +193,7 @@ void Gate::sweep() {
     if (next_to_sweep_ >= sessions_.size()) next_to_sweep_ = 0;
     Session& session = *sessions_[next_to_sweep_];
     if (const std::optional<CloseReason> reason = session.overdue()) lobby_->close(session, *reason);
-    skipped_updates_ += session.take_skipped_updates();
+    session.report(traffic_);
     if (session.flush() || session.ready) {
       ++next_to_sweep_;
       continue;
@@ -152,7 +205,8 @@ void Gate::sweep() {
 }
 
 void Gate::close_all(const CloseReason& reason) {
-  listener_.reset();
+  tcp_.reset();
+  web_.reset();
   for (const std::unique_ptr<Session>& session : sessions_) lobby_->close(*session, reason);
 }
 

@@ -13,10 +13,13 @@ class Gate {
   /// Starts listening. Throws `Error`.
   Gate(Reactor& reactor, Lobby& lobby, const RoomCommon& common);
 
-  Peer local() const { return listener_->local(); }
+  Peer local() const { return tcp_->local(); }
+  std::optional<Peer> web() const { return web_ ? std::optional(web_->local()) : std::nullopt; }
   Access& access() { return access_; }
   std::size_t session_count() const { return sessions_.size(); }
-  std::uint64_t skipped_updates() const { return skipped_updates_; }
+  const Traffic& traffic() const { return traffic_; }
+  /// Whether there is no connection, and none waits to be accepted.
+  bool quiet() const { return sessions_.empty() && !tcp_->called() && !(web_ && web_->called()); }
 
   /// Before the rooms tick.
   void receive();
@@ -27,27 +30,35 @@ class Gate {
   void close_all(const CloseReason& reason);
 
  private:
-  void accept();
-  void serve(Session& session);
-  /// Returns false when the session has nothing more to say for now.
-  bool act(Session& session, Inbound::Request request);
-  static void take_input(Session& session, const Inbound::Input& input, const Schema& schema);
+  void accept(Listener& listener);
+  void read_seated();
+  void read_greetings();
+  /// Reads and acts on what a session has sent, and returns why it must close, if it must. For one that has been
+  /// welcomed this touches nothing else, so workers may do it.
+  std::optional<CloseReason> read(Session& session);
+  void act(Session& session, Inbound::Request& request);
+  void conclude(Session& session, const std::optional<CloseReason>& verdict);
 
   Reactor* reactor_;
   Lobby* lobby_;
   const Clock* clock_;
+  TaskMaster* tasks_;
   SessionCommon common_;
   Access access_;
-  std::unique_ptr<Listener> listener_;
+  WebSite site_;
+  std::unique_ptr<Listener> tcp_;
+  std::unique_ptr<Listener> web_;
   std::vector<std::unique_ptr<Session>> sessions_;
   std::vector<Session*> ready_;
+  std::vector<std::optional<CloseReason>> verdicts_;
+  std::size_t read_jobs_ = 1;
   /// Those that have something to read and are still in their handshake, which waits if the tick is short of time.
   std::deque<Session*> greeting_;
   Duration handshake_credit_{};
   std::size_t next_to_sweep_ = 0;
   std::size_t refused_lingering_ = 0;
   double next_accept_warning_ = 0;
-  std::uint64_t skipped_updates_ = 0;
+  Traffic traffic_;
 };
 
 }  // namespace tickd

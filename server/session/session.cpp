@@ -16,10 +16,10 @@ std::uint32_t milliseconds(double seconds) { return static_cast<std::uint32_t>(s
 
 }  // namespace
 
-Session::Session(const SessionCommon& common, Stream stream, Peer peer)
+Session::Session(const SessionCommon& common, Reactor& reactor, Listener::Accepted accepted)
     : common_(&common),
-      stream_(std::move(stream)),
-      peer_(std::move(peer)),
+      stream_(reactor, std::move(accepted.socket)),
+      peer_(std::move(accepted.peer)),
       inbound_(*common.schema),
       bytes_allowed_(common.settings->session.bytes_per_second_max,
                      common.settings->session.bytes_per_second_max * kBurstSeconds),
@@ -31,6 +31,7 @@ Session::Session(const SessionCommon& common, Stream stream, Peer peer)
 
 void Session::receive() {
   const std::string_view bytes = stream_.take();
+  received_bytes_ += stream_.last_read_bytes();
   if (stream_.peer_lacks_tls()) throw Refusal(CloseCode::bad_data, "this server takes only TLS connections");
   if (!bytes_allowed_.take(static_cast<double>(stream_.last_read_bytes()), common_->now_seconds)) {
     throw Refusal(CloseCode::too_fast,
@@ -58,13 +59,14 @@ void Session::seat(HostedRoom& room, PlayerId as, std::string resume_token) {
   resume_token_ = std::move(resume_token);
 }
 
-void Session::welcome(const std::string& room_name, std::uint64_t last_input_received) {
+void Session::welcome(const std::string& room_name, std::uint64_t last_input_received, std::string_view level_frame) {
   const Settings& settings = *common_->settings;
   if (hello.schema_hash != common_->schema_hash) put_frame(stream_.outbox(), FrameKind::schema, common_->schema_text);
   put_welcome(stream_.outbox(),
               {player, settings.sim.tick_rate, settings.replication.state_rate, common_->schema_hash, room_name,
                std::exchange(resume_token_, {}), last_input_received, milliseconds(settings.session.silence_seconds),
                milliseconds(settings.session.resume_seconds)});
+  if (hello.wants_level) stream_.outbox() += level_frame;
   backlog_allowed_bytes_ += stream_.backlog_bytes();
   hello = {};
   welcomed_ = true;
@@ -132,8 +134,15 @@ void Session::close(const CloseReason& reason) {
   inputs = nullptr;
   // Otherwise they may be of a tick that the journal does not have yet.
   if (reason.code == CloseCode::kicked || reason.code == CloseCode::room_finished) send_events();
+  if (reason.code == CloseCode::timed_out) stream_.time_out_upgrade();
   put_close(stream_.outbox(), reason);
   stream_.flush();
+}
+
+void Session::report(Traffic& totals) {
+  totals.received_bytes += std::exchange(received_bytes_, 0);
+  totals.sent_bytes += stream_.take_written_bytes();
+  totals.skipped_updates += std::exchange(skipped_updates_, 0);
 }
 
 bool Session::flush() {

@@ -1,9 +1,9 @@
-// One connection. The main thread drives it, except that its room's task writes to it during a tick, while the
-// main thread is itself running or waiting for tasks.
+// One connection. The main thread drives it, except that workers read its inputs before a tick and write to it
+// during one, while the main thread is itself running or waiting for tasks.
 #pragma once
 
 #include "config/settings.hpp"
-#include "net/network.hpp"
+#include "net/stream.hpp"
 #include "server/access/address_quota.hpp"
 #include "server/replication/subscriber.hpp"
 #include "server/session/inbound.hpp"
@@ -24,18 +24,23 @@ struct SessionCommon {
   double now_seconds = 0;
 };
 
+struct Traffic {
+  std::uint64_t received_bytes = 0;
+  std::uint64_t sent_bytes = 0;
+  std::uint64_t skipped_updates = 0;
+};
+
 class Session final : public Subscriber {
  public:
   enum class Stage : std::uint8_t { greeting, seated, closing };
 
-  Session(const SessionCommon& common, Stream stream, Peer peer);
+  Session(const SessionCommon& common, Reactor& reactor, Listener::Accepted accepted);
 
   Stage stage() const { return stage_; }
   const Peer& peer() const { return peer_; }
   Stream& stream() { return stream_; }
   const Dialect& dialect() const { return *inbound_.dialect(); }
 
-  void warm_up() const override { stream_.warm_up(); }
   /// Takes what the last read brought. Throws `Refusal` past the limit on bytes.
   void receive();
   /// Throws as `Inbound::next` does, and `Refusal` past the limit on messages.
@@ -45,7 +50,7 @@ class Session final : public Subscriber {
   /// Null unless it is seated.
   HostedRoom* room() const { return room_; }
   bool welcomed() const { return welcomed_; }
-  void welcome(const std::string& room_name, std::uint64_t last_input_received);
+  void welcome(const std::string& room_name, std::uint64_t last_input_received, std::string_view level_frame);
   /// They go out with the next update, and are never skipped.
   void queue_events(std::string_view frames) { events_ += frames; }
 
@@ -56,7 +61,8 @@ class Session final : public Subscriber {
   /// Writes what waits. Returns false once a closed session can go.
   bool flush();
 
-  std::uint64_t take_skipped_updates() { return std::exchange(skipped_updates_, 0); }
+  /// Moves what it has counted into `totals`.
+  void report(Traffic& totals);
 
   /// Its seat's, while it has one.
   InputQueue* inputs = nullptr;
@@ -93,6 +99,7 @@ class Session final : public Subscriber {
   std::size_t backlog_allowed_bytes_;
   bool overflowed_ = false;
   std::uint64_t skipped_updates_ = 0;
+  std::uint64_t received_bytes_ = 0;
 };
 
 }  // namespace tickd

@@ -4,6 +4,7 @@
 #include <tickd/setup.hpp>
 
 #include "protocol/text/text.hpp"
+#include "protocol/wire/level_frame.hpp"
 #include "sim/world/pool.hpp"
 
 namespace tickd {
@@ -53,6 +54,7 @@ Blueprint::Blueprint(detail::Definition game, BlueprintOptions options)
   }
   capacities_[0] = 1;
   grid_ = make_grid_shape(level_.size(), grid_cell_side_);
+  put_level_frame(level_frame_, {"", level_.size(), {}, 1, level_.walls()});
 }
 
 void Blueprint::build_schema() {

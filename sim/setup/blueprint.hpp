@@ -47,6 +47,8 @@ class Blueprint {
   const SimSettings& sim() const { return sim_; }
   const Object& settings() const { return settings_; }
   const Level& level() const { return level_; }
+  /// For the clients that ask for it.
+  const std::string& level_frame() const { return level_frame_; }
   const detail::GridShape& grid() const { return grid_; }
   const FlowProgram& flow() const { return flow_; }
   const Archetypes& archetypes() const { return archetypes_; }
@@ -85,6 +87,7 @@ class Blueprint {
   SimSettings sim_;
   Object settings_;
   Level level_{Vec2{1024, 1024}};
+  std::string level_frame_;
   float grid_cell_side_ = 16;
   detail::GridShape grid_;
   float view_half_width_ = std::numeric_limits<float>::infinity();

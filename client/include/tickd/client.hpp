@@ -16,6 +16,7 @@
 #include <tickd/close_reason.hpp>
 #include <tickd/error.hpp>
 #include <tickd/json.hpp>
+#include <tickd/level_geometry.hpp>
 #include <tickd/message.hpp>
 #include <vector>
 
@@ -127,6 +128,8 @@ class Client {
   /// None for a spectator.
   PlayerId player() const;
   const std::string& room_name() const;
+  /// Null unless `wants_level` was set. It comes before the first update.
+  const LevelGeometry* level() const;
   std::chrono::nanoseconds round_trip() const;
   /// An estimate of the tick that the server is in now.
   Tick server_tick() const;

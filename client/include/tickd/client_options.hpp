@@ -6,6 +6,7 @@
 namespace tickd {
 
 struct ClientOptions {
+  /// HOST:PORT for TCP, or a ws:// or wss:// URL for WebSocket.
   std::string address = "127.0.0.1:7777";
   /// It is made if it does not exist. Empty joins any room with a free seat, or makes one.
   std::string room{};
@@ -22,6 +23,8 @@ struct ClientOptions {
   /// Whether to resume by itself when the connection breaks.
   bool reconnect = true;
   std::chrono::milliseconds connect_timeout{10'000};
+  /// Whether to be sent the room's walls, for `Client::level`.
+  bool wants_level = false;
 };
 
 enum class ClientStatus : std::uint8_t { connecting, playing, reconnecting, closed };

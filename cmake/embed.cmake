@@ -1,0 +1,11 @@
+# Run as a script: writes OUTPUT, which has a C++ initialiser {"name", {bytes, size}} for each of FILES under BASE.
+string(REPLACE "|" ";" files "${FILES}")
+set(text "")
+foreach(file IN LISTS files)
+  file(RELATIVE_PATH name "${BASE}" "${file}")
+  file(READ "${file}" digits HEX)
+  file(SIZE "${file}" size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")
+  string(APPEND text "{\"${name}\", {\"${bytes}\", ${size}}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "${text}")

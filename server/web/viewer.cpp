@@ -1,0 +1,60 @@
+#include "server/web/viewer.hpp"
+
+#include <fmt/core.h>
+
+#include "net/sockets.hpp"
+#include "protocol/text/text.hpp"
+
+namespace tickd {
+namespace {
+
+const std::initializer_list<std::pair<std::string_view, std::string_view>> kFiles = {
+#include "embedded/viewer.inc"
+};
+
+std::string content_type_of(std::string_view name) {
+  if (name.ends_with(".svg")) return "image/svg+xml";
+  return fmt::format("text/{}; charset=utf-8", name.ends_with(".js") ? "javascript" : name.substr(name.rfind('.') + 1));
+}
+
+HttpResponse page(std::string content_type, std::string_view body) {
+  constexpr const char* kPolicy =
+      "default-src 'self'; connect-src 'self' ws: wss:; img-src 'self' data:; frame-ancestors 'none'";
+  return {200,
+          std::move(content_type),
+          std::string(body),
+          {{"Content-Security-Policy", kPolicy}, {"Cache-Control", "no-cache"}}};
+}
+
+}  // namespace
+
+std::optional<HttpResponse> viewer_page(std::string_view path, const ViewerFacts& facts) {
+  if (path == "/viewer.json") {
+    return page("application/json",
+                fmt::format(R"({{"web_port": {}, "tls": {}, "admin": {}}})",
+                            facts.web_port ? std::to_string(*facts.web_port) : "null", facts.tls, facts.admin));
+  }
+  if (path == "/") path = "/viewer/index.html";
+  for (const auto& [name, bytes] : kFiles) {
+    if (path.starts_with('/') && path.substr(1) == name) return page(content_type_of(name), bytes);
+  }
+  return std::nullopt;
+}
+
+std::string host_name_in(std::string_view origin) {
+  if (const std::size_t scheme = origin.find("://"); scheme != std::string_view::npos) origin.remove_prefix(scheme + 3);
+  return lower_case(origin.starts_with('[') ? origin.substr(1, origin.find(']') - 1)
+                                            : origin.substr(0, origin.find(':')));
+}
+
+bool origin_allowed(std::string_view origin, std::string_view host, const WebOrigins& listed) {
+  for (std::string_view allowed : listed) {
+    if (allowed.ends_with('/')) allowed.remove_suffix(1);
+    if (allowed == "*" || lower_case(allowed) == lower_case(origin)) return true;
+  }
+  const std::string from = host_name_in(origin);
+  const std::string reached = host_name_in(host);
+  return from == reached || (is_loopback(from) && is_loopback(reached));
+}
+
+}  // namespace tickd

@@ -1,0 +1,27 @@
+// The viewer's files, which are built into the program, and who may connect from a page.
+#pragma once
+
+#include <optional>
+
+#include "config/settings.hpp"
+#include "net/http_head.hpp"
+
+namespace tickd {
+
+/// What the page needs to know of the server that it came from.
+struct ViewerFacts {
+  /// None if the WebSocket is at the page's own address or, for the admin port's page, if there is none.
+  std::optional<std::uint16_t> web_port;
+  bool tls = false;
+  bool admin = false;
+};
+
+/// Nothing if there is no such file.
+std::optional<HttpResponse> viewer_page(std::string_view path, const ViewerFacts& facts);
+
+/// The host in "scheme://host:port" or "host:port", in lower case and with no brackets.
+std::string host_name_in(std::string_view origin);
+
+bool origin_allowed(std::string_view origin, std::string_view host, const WebOrigins& listed);
+
+}  // namespace tickd
