@@ -75,8 +75,9 @@ export class Predictor {
     if (avatar?.type !== this.#options.avatar) return;
     const fields = /** @type {G['entities'][Avatar]} */ (structuredClone(avatar.fields));
     this.#known = { id: avatar.id, tick, paused, fields };
-    // The round trip includes the wait for the tick that applies an input, and that tick moves the avatar.
-    const offset = tick - 1 + (stats.roundTripMs - performance.now()) * tickRate / 1000;
+    // On average, half a tick of a round trip is the server's wait for its next tick.
+    const transitTicks = Math.max(0, stats.roundTripMs * tickRate / 1000 - 0.5);
+    const offset = tick + transitTicks - performance.now() * tickRate / 1000;
     const drift = offset - this.#clockOffset;
     this.#clockOffset = Math.abs(drift) < tickRate / 4 ? this.#clockOffset + drift * CLOCK_GAIN : offset;
   }

@@ -1,6 +1,6 @@
 import { ClosedError } from '../src/index.js';
 import { byId, onSubmit } from './dom.js';
-import { showFeed } from './feed.js';
+import { showFeed, toggleFeed } from './feed.js';
 import { Meters } from './meters.js';
 import { Panels } from './panels.js';
 import { Session } from './session.js';
@@ -37,6 +37,7 @@ export class App {
 
     onSubmit('join', () => this.#switchTo(false, this.#roomOnShow()));
     byId('watch').onclick = () => this.watch(this.#roomOnShow());
+    byId('chat').onclick = toggleFeed;
     onSubmit('retry', () => this.#start());
     addEventListener('pagehide', () => this.#session?.client.close());
     setInterval(() => this.#refresh(), REFRESH_MS);

@@ -9,14 +9,14 @@ const GRID = '#1c2639';
 const WALL = '#33415e';
 const WALL_RIM = '#6379a8';
 const WALL_FACE = '#222c43';
-const SHADOW = '#060910a0';
+const SHADOW = '#04060c48';
 /** With fewer pixels for a cell than this, walls come from a bitmap of the whole level. */
 const DETAIL_SCALE_MIN = 6;
 const BITMAP_SIDE_MAX = 2048;
 const GRID_PIXELS_MIN = 12;
-/** Of a cell: how much of a wall's side shows, and how far its shadow falls. */
+/** Of a cell: how much of a wall's side shows, and how far each layer of its shadow falls. */
 const FACE_HEIGHT = 0.28;
-const SHADOW_LENGTH = 0.32;
+const SHADOW_FALLS = [0.15, 0.3, 0.45];
 
 /** Draws the ground and the walls, and keeps the picture for as long as the camera is still. */
 export class LevelPainter {
@@ -143,7 +143,9 @@ function paintWalls(context, camera, level, { left, top, right, bottom }) {
   /** @type {(x: number, y: number) => number} */
   const topHeight = (x, y) => (level.wallAt(x, y + 1) ? 1 : 1 - FACE_HEIGHT);
 
-  paintRuns(SHADOW, undefined, (x, y, length) => fill(x + SHADOW_LENGTH, y + SHADOW_LENGTH, length, 1));
+  paintRuns(SHADOW, undefined, (x, y, length) => {
+    for (const fall of SHADOW_FALLS) fill(x + fall, y + fall, length, 1);
+  });
   paintRuns(WALL, undefined, (x, y, length) => fill(x, y, length, 1));
   paintRuns(WALL_FACE, [0, 1], (x, y, length) => fill(x, y + 1 - FACE_HEIGHT, length, FACE_HEIGHT));
   paintRuns(WALL_RIM, [0, 1], (x, y, length) => fill(x, y + 1 - FACE_HEIGHT - pixel, length, pixel));

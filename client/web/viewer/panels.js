@@ -26,7 +26,7 @@ export class Panels {
 
     const { selected } = this.#stage;
     setText(byId('selected'), selected ? `${selected.type}${selected === client.avatar ? ' (you)' : ''}` : '');
-    showFields(byId('fields'), selected ? { '#': selected.id, ...selected.fields } : {});
+    showFields(byId('fields'), selected ? { 'entity id': selected.id, ...selected.fields } : {});
     byId('inspector-note').hidden = selected !== undefined;
     showFields(byId('room-fields'), client.room ?? {});
   }

@@ -29,7 +29,7 @@ export class Ripples {
     for (const { x, y, bornAt } of this.#ripples) {
       const left = 1 - (now - bornAt) / LIFE_MS;
       const radius = Math.max(RADIUS_UNITS * camera.scale, RADIUS_PIXELS_MIN) * (1 - left ** 3);
-      context.globalAlpha = 0.7 * left;
+      context.globalAlpha = 0.6 * left ** 1.5;
       context.beginPath();
       context.arc(camera.screenX(x), camera.screenY(y), radius, 0, 2 * Math.PI);
       context.fill();

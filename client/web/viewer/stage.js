@@ -97,7 +97,7 @@ export class Stage {
   #aim(session) {
     const { avatar, level } = session.client;
     if (this.#mode === 'fit' && level) this.#camera.fit(level);
-    const followed = this.#mode === 'follow' && (this.selected ?? avatar);
+    const followed = this.#mode === 'follow' && (avatar ?? this.selected);
     if (followed) Object.assign(this.#camera, session.positionOf(followed));
   }
 
