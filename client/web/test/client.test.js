@@ -57,6 +57,17 @@ test('inputs are applied once and in order across cuts and a killed server', asy
   assert.deepEqual(heard, Array(3).fill(['reconnecting', 'playing']).flat());
 });
 
+test('a server that comes back without an input that was used refuses the resume, and says why', async (t) => {
+  const server = await serve(t, { program: LAB });
+  const client = await connect(t, server.tcp);
+  await apply(client, 'Move', { speed: 1, bias: 0 });
+  await server.stop();
+  await serve(t, { listen: server.address, settings: ['game.name=crowd'] });
+  await until(() => client.status === 'closed');
+  assert.equal(client.closeReason.code, 'mismatch');
+  assert.match(client.closeReason.message, /Move/);
+});
+
 test('a refusal has the code and the reason, and is final', async (t) => {
   const server = await serve(t, { program: LAB });
   await assert.rejects(connect(t, server.tcp, { name: 'banned' }), { code: 'kicked', message: /you are banned/ });

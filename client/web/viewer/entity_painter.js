@@ -1,4 +1,5 @@
 import { sizedContext } from './dom.js';
+import { DotLayer } from './dot_layer.js';
 import { FONT } from './looks.js';
 
 /** @import { Entity, Point } from '../src/index.js' */
@@ -12,6 +13,8 @@ const BODY_UNITS = 0.45;
 const BODY_PIXELS_MIN = 4;
 /** With more than this on the screen, entities are plain dots. */
 const DETAILED_MAX = 400;
+const DOT_PIXELS_MIN = 2;
+const DOT_PIXELS_MAX = 7;
 const NAMED_SCALE_MIN = 8;
 const NAME_LENGTH_MAX = 32;
 const GLOW_RADII = 2.6;
@@ -29,6 +32,7 @@ export function bodyPixels(camera) {
 
 /** Draws the entities, in as much detail as their number allows. */
 export class EntityPainter {
+  #dots = new DotLayer();
   /** @type {Map<string, HTMLCanvasElement>} */
   #glows = new Map();
   /** @type {WeakMap<Entity, { tick: number, points: Point[] }>} */
@@ -43,14 +47,14 @@ export class EntityPainter {
    * @param {Session} session
    */
   paint(context, camera, marks, session) {
+    if (marks.count > DETAILED_MAX) {
+      this.#paintDots(context, camera, marks, session);
+      return;
+    }
     const radius = bodyPixels(camera);
     const avatar = session.client.avatar;
     for (const [type, ofType] of marks.byType) {
       const look = /** @type {Look} */ (session.looks.get(type));
-      if (marks.count > DETAILED_MAX) {
-        paintDots(context, ofType, look, Math.max(2, 2 * BODY_UNITS * camera.scale));
-        continue;
-      }
       for (const mark of ofType) this.#paintTrail(context, camera, mark, look, session.tick);
       for (const mark of ofType) {
         const fields = session.fieldsOf(mark.entity);
@@ -67,6 +71,21 @@ export class EntityPainter {
       }
       context.globalAlpha = 1;
     }
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Camera} camera
+   * @param {Marks} marks
+   * @param {Session} session
+   */
+  #paintDots(context, camera, marks, { looks }) {
+    const size = Math.min(Math.max(2 * BODY_UNITS * camera.scale, DOT_PIXELS_MIN), DOT_PIXELS_MAX);
+    this.#dots.begin(camera);
+    for (const [type, ofType] of marks.byType) {
+      this.#dots.add(ofType, /** @type {Look} */ (looks.get(type)).colour, size);
+    }
+    this.#dots.paint(context);
   }
 
   /** @param {string} colour */
@@ -149,26 +168,6 @@ export function paintSelection(context, camera, position) {
     context.beginPath();
     context.arc(x, y, radius * 1.4 + 5, (quarter + 0.2) * TURN / 4, (quarter + 0.8) * TURN / 4);
     context.stroke();
-  }
-}
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {Mark[]} marks
- * @param {Look} look
- * @param {number} size
- */
-function paintDots(context, marks, look, size) {
-  context.fillStyle = look.colour;
-  // Squares are several times faster than circles, and look the same while they are small.
-  if (size < 2 * BODY_PIXELS_MIN) {
-    for (const { x, y } of marks) context.fillRect(x - size / 2, y - size / 2, size, size);
-    return;
-  }
-  for (const { x, y } of marks) {
-    context.beginPath();
-    context.arc(x, y, size / 2, 0, TURN);
-    context.fill();
   }
 }
 

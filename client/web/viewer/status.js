@@ -38,7 +38,8 @@ export function statusOf(session) {
   if (code === 'room_finished') return { title: 'Finished', tone: 'waiting', text: reason, offer: 'retry' };
   if (joined) return { title: 'Disconnected', tone: 'bad', text: reason, offer: 'retry' };
   const title = code === 'lost' || code === 'timed_out' ? 'Unreachable' : 'Refused';
-  return { title, tone: 'bad', text: reason, offer: code === 'unauthorised' ? 'token' : 'retry' };
+  if (code !== 'unauthorised') return { title, tone: 'bad', text: reason, offer: 'retry' };
+  return { title, tone: 'bad', text: spectates ? `${reason}\nOr press Play, to take a seat.` : reason, offer: 'token' };
 }
 
 /** @param {Status} status */

@@ -13,15 +13,15 @@ const coordinate = { kind: 'f32', step: 0.25 };
 const DOT = struct('Dot', { position: struct('Vec2', { x: coordinate, y: coordinate }) });
 const PUSH = struct('Push', { speed: { kind: 'i8' } });
 
-export function schemaFrame(entity = DOT) {
+export function schemaFrame(entity = DOT, hash = HASH) {
   const entry = (type) => ({ name: type.name, id: 1, hash: HASH, type });
   const entities = [struct('Room', {}), entity].map(entry);
-  const schema = { format: 1, game: 'dots', hash: HASH, entities, inputs: [entry(PUSH)], events: [] };
+  const schema = { format: 1, game: 'dots', hash, entities, inputs: [entry(PUSH)], events: [] };
   return frame(Kind.schema, new TextEncoder().encode(JSON.stringify(schema)));
 }
 
-export function welcomeFrame({ lastInput = 0, silenceMs = 60_000, resumeMs = 60_000 } = {}) {
-  const writer = new Writer().varint(1).varint(60).varint(20).u64(BigInt(`0x${HASH}`)).text('room').text('resume');
+export function welcomeFrame({ lastInput = 0, silenceMs = 60_000, resumeMs = 60_000, hash = HASH } = {}) {
+  const writer = new Writer().varint(1).varint(60).varint(20).u64(BigInt(`0x${hash}`)).text('room').text('resume');
   return frame(Kind.welcome, writer.varint(lastInput).varint(silenceMs).varint(resumeMs).written);
 }
 

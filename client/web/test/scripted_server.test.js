@@ -106,6 +106,20 @@ test('after a power cut the inputs that are left are renumbered, and the game ke
   assert.equal(client.lastInput, 5);
 });
 
+test('after a resume with another schema, entities leave and enter again as its types', async (t) => {
+  const { client, sockets, joining } = scripted(t);
+  sockets[0].deliver(...WELCOMED, resetFrame({ xs: [1] }));
+  await joining;
+  const heard = [];
+  for (const name of ['leave', 'enter']) client.on(name, ({ type, fields }) => heard.push([name, type, fields]));
+  sockets[0].close();
+  const hash = 'b'.repeat(16);
+  const whole = { kind: 'f64', step: 1 };
+  const upgraded = schemaFrame(struct('Spot', { u: whole, v: whole }), hash);
+  (await until(() => sockets[1])).deliver(upgraded, welcomeFrame({ hash }), resetFrame({ xs: [1] }));
+  assert.deepEqual(heard, [['leave', 'Dot', { position: { x: 1, y: 0 } }], ['enter', 'Spot', { u: 4, v: 0 }]]);
+});
+
 test('inputs do not pile up for a server that applies none', async (t) => {
   const { client, sockets: [socket], joining } = scripted(t);
   socket.deliver(...WELCOMED, resetFrame());
