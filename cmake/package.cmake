@@ -7,7 +7,8 @@ write_basic_package_version_file(tickd-config-version.cmake COMPATIBILITY AnyNew
 install(FILES cmake/tickd-config.cmake cmake/dependencies.cmake "${PROJECT_BINARY_DIR}/tickd-config-version.cmake"
         DESTINATION "${package_dir}")
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
-install(FILES README.md config/defaults.json TYPE DOC)
+install(FILES README.md config/defaults.json server/admin/openapi.json TYPE DOC)
+install(FILES docker/tickd.service DESTINATION lib/systemd/system)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The tickd maintainers")

@@ -1,11 +1,10 @@
 #include "config/configuration.hpp"
 
-#include <sched.h>
-
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "config/levels/moving_ai.hpp"
+#include "config/cpu_limit.hpp"
+#include "config/levels/level_file.hpp"
 #include "config/text_file.hpp"
 #include "protocol/codec/field_error.hpp"
 #include "protocol/codec/json_codec.hpp"
@@ -17,6 +16,7 @@ namespace tickd {
 namespace {
 
 constexpr std::string_view kVariablePrefix = "TICKD_";
+constexpr double kWorkersMax = 1024;
 constexpr const char* kGameKey = "game.name";
 
 std::string variable_for(std::string key) {
@@ -143,6 +143,12 @@ Configuration::Configuration(std::span<const detail::Definition> games, const Se
                      &type_of<std::optional<std::uint32_t>>, range(0, Blueprint::kCapacityMax), &capacities_[type]});
   }
 
+  // Agones gives this to every game server that it starts.
+  constexpr std::string_view kSidecarPort = "AGONES_SDK_HTTP_PORT=";
+  for (const std::string& variable : sources.environment) {
+    if (variable.starts_with(kSidecarPort))
+      settings_.agones.sidecar = AddressSetting::truncated("127.0.0.1:" + variable.substr(kSidecarPort.size()));
+  }
   from_source(printable(sources.file), [&] { Layer(keys_).take_object("", file); });
   from_source("the environment", [&] {
     Layer layer(keys_);
@@ -205,6 +211,10 @@ void Configuration::check_together() const {
     throw Error("replication.state_rate (" + std::to_string(settings_.replication.state_rate) +
                 ") is above sim.tick_rate (" + std::to_string(settings_.sim.tick_rate) + ")");
   }
+  for (const Field& field : game_->options != nullptr ? game_->options->fields : std::span<const Field>()) {
+    if (field.name == "level" && !settings_.levels.folder.empty())
+      throw Error("the game's Options has a field 'level', which with levels.folder picks the level; rename the field");
+  }
   const AccessSettings& access = settings_.access;
   if ((access.token_algorithm == TokenAlgorithm::off) != access.token_key_file.empty()) {
     throw Error("set both of access.token_algorithm and access.token_key_file, or neither");
@@ -216,22 +226,49 @@ void Configuration::check_together() const {
 
 std::size_t Configuration::workers() const {
   if (settings_.workers != 0) return settings_.workers;
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<std::size_t>(CPU_COUNT(&allowed)) : 1;
+  const auto quota =
+      static_cast<std::size_t>(std::ceil(std::min<double>(cpu_quota().value_or(kWorkersMax), kWorkersMax)));
+  return std::min(cpus_allowed(), quota);
+}
+
+BlueprintOptions Configuration::options_without_level() const {
+  BlueprintOptions options{settings_.sim, game_settings_};
+  if (const std::string path(settings_.archetypes); !path.empty())
+    options.archetypes = Document{path, read_text_file(path)};
+  for (std::size_t type = 1; type < capacities_.size(); ++type) {
+    if (const std::optional<std::uint32_t> capacity = capacities_[type])
+      options.capacities.emplace(game_->entities[type].type->name, *capacity);
+  }
+  return options;
 }
 
 std::shared_ptr<const Blueprint> Configuration::make_blueprint(std::optional<std::uint32_t> chunk_entities) const {
   return from_source("", [&] {
-    BlueprintOptions options{settings_.sim, game_settings_};
+    BlueprintOptions options = options_without_level();
     options.sim.chunk_entities = chunk_entities.value_or(options.sim.chunk_entities);
-    if (!settings_.level.empty()) options.level = load_level(std::string(settings_.level));
-    if (const std::string path(settings_.archetypes); !path.empty())
-      options.archetypes = Document{path, read_text_file(path)};
-    for (std::size_t type = 1; type < capacities_.size(); ++type) {
-      if (const std::optional<std::uint32_t> capacity = capacities_[type])
-        options.capacities.emplace(game_->entities[type].type->name, *capacity);
-    }
+    if (!settings_.level.empty()) options.level = load_level(std::string(settings_.level), settings_.levels).level;
     return std::make_shared<const Blueprint>(*game_, std::move(options));
+  });
+}
+
+GameData Configuration::load_game_data() const {
+  return from_source("", [&] {
+    const BlueprintOptions common = options_without_level();
+    std::map<std::string, LevelFile> files;
+    if (!settings_.levels.folder.empty()) files = load_level_folder(settings_.levels);
+    if (!settings_.level.empty()) files.emplace("", load_level(std::string(settings_.level), settings_.levels));
+    GameData data;
+    if (settings_.level.empty()) data.blueprints[""] = std::make_shared<const Blueprint>(*game_, common);
+    for (auto& [name, file] : files) {
+      BlueprintOptions options = common;
+      options.level = std::move(file.level);
+      options.level_name = name;
+      data.blueprints[name] = from_source(name.empty() ? "" : "the level " + quote(name), [&] {
+        return std::make_shared<const Blueprint>(*game_, std::move(options));
+      });
+      data.warnings.insert(data.warnings.end(), file.warnings.begin(), file.warnings.end());
+    }
+    return data;
   });
 }
 

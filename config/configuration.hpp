@@ -24,6 +24,13 @@ struct SettingSources {
   std::vector<std::string> flags{};
 };
 
+/// The game, set up for each of its levels.
+struct GameData {
+  /// By the level's name, which for the default one is empty.
+  std::map<std::string, std::shared_ptr<const Blueprint>> blueprints;
+  std::vector<std::string> warnings;
+};
+
 class Configuration {
  public:
   /// The first game is the default. Throws `UsageError`, naming the key and where it was given.
@@ -37,6 +44,9 @@ class Configuration {
 
   /// Loads the level and the archetypes, and runs the game's setup. Throws `UsageError`.
   std::shared_ptr<const Blueprint> make_blueprint(std::optional<std::uint32_t> chunk_entities = {}) const;
+
+  /// The same, and for each level in `levels.folder` too.
+  GameData load_game_data() const;
 
   /// In the form of a settings file.
   Json to_json() const;
@@ -53,6 +63,7 @@ class Configuration {
   void add_keys(const std::string& prefix, const Type& type, const Options& options, void* object);
   void choose_game(std::span<const detail::Definition> games, const Json& file, const SettingSources& sources);
   void check_together() const;
+  BlueprintOptions options_without_level() const;
 
   Settings settings_;
   const detail::Definition* game_ = nullptr;

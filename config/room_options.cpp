@@ -15,10 +15,11 @@ bool RoomOptions::same_as(const RoomOptions& other) const {
     if (object.type() != nullptr) encode({object.type(), Audience::server}, object.data(), out);
     return out;
   };
-  return seats == other.seats && bytes(game) == bytes(other.game);
+  return seats == other.seats && level == other.level && bytes(game) == bytes(other.game);
 }
 
-RoomOptions parse_room_options(const Blueprint& blueprint, std::uint32_t seats_max, std::string_view json) {
+RoomOptions parse_room_options(const Blueprint& blueprint, std::uint32_t seats_max, std::string_view json,
+                               const std::vector<std::string>& levels) {
   RoomOptions options{seats_max, Object(blueprint.game().options)};
   if (json.empty()) return options;
   in_field("options", [&] {
@@ -28,6 +29,14 @@ RoomOptions parse_room_options(const Blueprint& blueprint, std::uint32_t seats_m
       in_field("seats",
                [&] { assign_from_json(type_of<std::uint32_t>, range(1, seats_max), given["seats"], &options.seats); });
       given.erase("seats");
+    }
+    if (given.contains("level") && !levels.empty()) {
+      const Json& name = given["level"];
+      if (!name.is_string()) throw FieldError("level", "expected a name, got " + describe_json(name));
+      options.level = name.get<std::string>();
+      if (!options.level.empty() && std::find(levels.begin(), levels.end(), options.level) == levels.end())
+        throw FieldError("level", "there is no level " + quote(options.level) + suggest(options.level, levels));
+      given.erase("level");
     }
     if (given.empty()) return;
     if (options.game.type() == nullptr)

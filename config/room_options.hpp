@@ -9,11 +9,15 @@ struct RoomOptions {
   std::uint32_t seats = 0;
   /// The game's `Options`, if it has any.
   Object game{};
+  /// Empty for the default one.
+  std::string level{};
 
   bool same_as(const RoomOptions& other) const;
 };
 
-/// Reads {"seats": 4, ...the game's Options}, or empty text for the defaults. Throws `Error`.
-RoomOptions parse_room_options(const Blueprint& blueprint, std::uint32_t seats_max, std::string_view json);
+/// Reads {"seats": 4, "level": "cave", ...the game's Options}, or empty text for the defaults. `levels` are the names
+/// that may be asked for. Throws `Error`.
+RoomOptions parse_room_options(const Blueprint& blueprint, std::uint32_t seats_max, std::string_view json,
+                               const std::vector<std::string>& levels = {});
 
 }  // namespace tickd

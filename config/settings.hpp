@@ -25,7 +25,8 @@ struct LevelSettings {
 
 struct ClockSettings {
   std::uint32_t catch_up_ticks_max = 15;
-  TICKD_FIELDS(ClockSettings, shown(catch_up_ticks_max, range(0, 10'000)))
+  double stuck_seconds = 5;
+  TICKD_FIELDS(ClockSettings, shown(catch_up_ticks_max, range(0, 10'000)), shown(stuck_seconds, range(0.1, 3600)))
 };
 
 struct ReplicationSettings {

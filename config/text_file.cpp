@@ -41,7 +41,7 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 
 }  // namespace
 
-std::string read_file(const std::string& path, std::size_t bytes_max) {
+std::string read_file_start(const std::string& path, std::size_t bytes_wanted) {
   const auto failure = [&] {
     return Error("cannot read " + quote(path) + ": " + std::generic_category().message(errno));
   };
@@ -49,12 +49,17 @@ std::string read_file(const std::string& path, std::size_t bytes_max) {
   if (!file) throw failure();
   std::string bytes;
   std::array<char, 16384> block{};
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+  while (const std::size_t size =
+             std::fread(block.data(), 1, std::min(block.size(), bytes_wanted - bytes.size()), file.get()))
     bytes.append(block.data(), size);
-    if (bytes.size() > bytes_max)
-      throw Error(quote(path) + " is larger than the limit of " + std::to_string(bytes_max) + " bytes");
-  }
   if (std::ferror(file.get()) != 0) throw failure();
+  return bytes;
+}
+
+std::string read_file(const std::string& path, std::size_t bytes_max) {
+  std::string bytes = read_file_start(path, bytes_max + 1);
+  if (bytes.size() > bytes_max)
+    throw Error(quote(path) + " is larger than the limit of " + std::to_string(bytes_max) + " bytes");
   return bytes;
 }
 

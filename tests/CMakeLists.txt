@@ -12,6 +12,8 @@ file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(unit_tests ${unit_sources})
 tickd_test_target(unit_tests)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main)
+set_source_files_properties(games/games_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TICKD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 # A game that does on command what the end-to-end tests need.
@@ -51,6 +53,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 
   add_executable(sleepers_bench bench/sleepers.cpp)
   tickd_test_target(sleepers_bench)
+  add_executable(paths_bench bench/paths.cpp)
+  tickd_test_target(paths_bench)
 
   tickd_pytest(kit.mistakes tests/kit/test_mistakes.py)
   tickd_pytest(kit.package tests/kit/test_package.py)

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <tickd/error.hpp>
 
-#include "config/text_file.hpp"
 #include "protocol/text/text.hpp"
 
 namespace tickd {
@@ -11,7 +10,6 @@ namespace {
 
 constexpr std::string_view kWalkable = ".GS";
 constexpr std::string_view kWalls = "@OTW";
-constexpr std::size_t kFileBytesMax = 3 * Level::kCellsMax;
 
 class MapReader {
  public:
@@ -68,7 +66,7 @@ class MapReader {
       if (key == "width" || key == "height") {
         read_side(key, value, key == "width" ? width_ : height_);
       } else if (key != "type") {
-        fail("expected a Moving AI map's 'type', 'height', 'width' or 'map', got " + quote(line));
+        fail("expected a Tiled map, or a Moving AI map's 'type', 'height', 'width' or 'map', got " + quote(line));
       } else if (lower_case(value) != "octile") {
         fail("the map's type is " + quote(value) + ", and only 'octile' is supported");
       }
@@ -97,13 +95,9 @@ class MapReader {
 
 Level parse_moving_ai(std::string_view text) { return MapReader(text).read(); }
 
-Level load_level(const std::string& path) {
-  const std::string text = read_text_file(path, kFileBytesMax);
-  try {
-    return parse_moving_ai(text);
-  } catch (const Error& error) {
-    throw Error(printable(path) + ": " + error.what());
-  }
+bool starts_like_moving_ai(std::string_view letters) {
+  return letters.starts_with("typeoctile") || ((letters.starts_with("height") || letters.starts_with("width")) &&
+                                               letters.find("map") != std::string_view::npos);
 }
 
 }  // namespace tickd

@@ -59,13 +59,14 @@ def frame(kind: int, payload: bytes) -> bytes:
 
 
 def hello(room: str = "", name: str = "", *, spectate: bool = False, token: str = "", room_options: str = "",
-          resume_token: bytes = b"", schema_hash: int = 0, claims: Sequence[tuple[int, str, int]] = ()) -> bytes:
+          resume_token: bytes = b"", schema_hash: int = 0, claims: Sequence[tuple[int, str, int]] = (),
+          wants_level: bool = False) -> bytes:
     """A whole Hello frame. Each claim is (role, name, type hash)."""
     payload = b"tickd" + varint(VERSION) + text(room) + text(name) + varint(int(spectate))
     payload += text(token) + text(room_options) + blob(resume_token) + u64le(schema_hash) + varint(len(claims))
     for role, type_name, claimed_hash in claims:
         payload += varint(role) + text(type_name) + u64le(claimed_hash)
-    return frame(HELLO, payload)
+    return frame(HELLO, payload + (varint(1) if wants_level else b""))
 
 
 def name_of(alternative: Json) -> str:

@@ -6,8 +6,8 @@ namespace {
 constexpr std::uint32_t kSeats = 256;
 
 constexpr std::string_view kEnemies = R"({
-  "weak":   {"hp": 20, "speed": 3, "sight": 8,  "damage": 5,  "points": 10, "weight": 3},
-  "strong": {"hp": 60, "speed": 2, "sight": 12, "damage": 15, "points": 30, "first_wave": 2}
+  "weak":   {"hp": 20, "speed": 3, "sight": 8,  "scent": 14, "damage": 5,  "points": 10, "weight": 3},
+  "strong": {"hp": 60, "speed": 2, "sight": 12, "scent": 30, "damage": 15, "points": 30, "first_wave": 2}
 })";
 
 Vec2 anywhere(tickd::Room& room) { return room.resource<Floor>().anywhere(room.random()); }
@@ -25,6 +25,22 @@ tickd::Archetype<EnemyKind> draw_kind(std::uint8_t wave, tickd::Room& room) {
   return drawn;
 }
 
+/// What a placed skeleton's object may say beside the skeleton's own fields.
+struct Orders {
+  std::uint32_t route = 0;
+  TICKD_FIELDS(Orders, route)
+};
+
+void post_guards(tickd::Room& room) {
+  for (auto [guard, object] : room.placed<Skeleton>()) {
+    if (room.level().wall_at(guard.position)) continue;
+    guard.position = cell_middle(guard.position);
+    if (guard.hp == 0) guard.hp = room.archetype(guard.kind).hp;
+    if (const std::uint32_t route = object->fill<Orders>().route) guard.brain.state = March{route};
+    room.spawn(guard);
+  }
+}
+
 template <class Entity>
 void clear(tickd::Room& room) {
   for (const auto entity : room.all<Entity>()) room.despawn(entity.id);
@@ -34,12 +50,13 @@ void clear(tickd::Room& room) {
 
 void Arena::setup(tickd::Setup& setup) {
   const auto& settings = setup.settings<Settings>();
-  setup.default_level(make_hall());
+  setup.default_level(make_crypt());
   setup.view(kViewHalfWidth);
   setup.seats(kSeats);
   setup.capacity<Skeleton>(std::max<std::uint32_t>(4096, 8 * settings.skeletons));
   setup.capacity<Scoreboard>(1);
   setup.archetypes<EnemyKind>("enemies", kEnemies);
+  setup.placeable(&Skeleton::kind);
   setup.resource<Floor>([](const tickd::Level& level) { return Floor(level); });
   const std::string webhook(settings.webhook);
   if (!webhook.empty() && !webhook.starts_with("http://") && !webhook.starts_with("https://"))
@@ -63,7 +80,7 @@ void Arena::on(const tickd::Started& /*started*/, tickd::Room& room) { room.spaw
 
 void Arena::on(const tickd::Joined& joined, tickd::Room& room) {
   Player player;
-  player.position = anywhere(room);
+  player.position = room.resource<Floor>().spawn(room.random());
   player.name =
       joined.name.empty() ? Name("player " + std::to_string(static_cast<std::uint32_t>(joined.player))) : joined.name;
   if (!room.spawn(player, joined.player)) room.kick(joined.player, "the arena has no space for another player");
@@ -105,6 +122,7 @@ tickd::Task Arena::next_wave(tickd::Room& room) {
 }
 
 void Arena::spawn_wave(tickd::Room& room) const {
+  if (wave == 1) post_guards(room);
   for (std::size_t left = (room.settings<Settings>().skeletons + room.players().size()) * wave; left > 0; --left) {
     Skeleton skeleton;
     skeleton.kind = draw_kind(wave, room);

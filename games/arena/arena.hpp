@@ -42,7 +42,7 @@ struct Arena {
   using Entities = tickd::Types<Player, Skeleton, Pickup, Scoreboard>;
   using Inputs = tickd::Types<Move, Strike, Say>;
   using Events = tickd::Types<Sound, Chat>;
-  using Messages = tickd::Types<Hit, Slain, Take, Reward, Revive, Expire, DropSupplies>;
+  using Messages = tickd::Types<Hit, Slain, Take, Reward, Revive, Expire, DropSupplies, tickd::Path>;
   using Requests = tickd::Types<MatchResult>;
 
   static void setup(tickd::Setup& setup);

@@ -9,10 +9,6 @@ constexpr float kRunSpeed = 6;
 constexpr float kStrikeReach = 2.5F;
 constexpr std::uint8_t kStrikeDamage = 20;
 constexpr float kBlastRadius = 8;
-constexpr float kBiteReach = 1;
-constexpr float kBeatHalfLength = 6;
-/// Just past the corner of a player's view.
-constexpr float kWakeRadius = kViewHalfWidth * 1.5F;
 
 void strike(Player& player, tickd::Tick seen, tickd::Update& tick) {
   tick.announce_at(player.position, Sound{player.bombs.empty() ? Noise::swing : Noise::blast, player.position});
@@ -22,18 +18,6 @@ void strike(Player& player, tickd::Tick seen, tickd::Update& tick) {
   if (player.bombs.empty()) return;
   tick.send_near<Skeleton>(player.position, kBlastRadius, Hit{player.bombs[0].damage, tick.self()});
   player.bombs.erase(0);
-}
-
-/// Returns whether it got most of the way.
-bool walk(Skeleton& self, float speed, const tickd::Update& tick) {
-  const Vec2 before = self.position;
-  const Vec2 stride = tickd::direction(self.heading) * (speed * tick.seconds());
-  self.position = tick.level().slide(before, stride, kBodyRadius);
-  return (self.position - before).dot(stride) >= stride.length_squared() * 0.9F;
-}
-
-bool can_hunt(const Skeleton& self, const Player& player, const tickd::Update& tick) {
-  return player.hp > 0 && tick.level().sees(self.position, player.position);
 }
 
 }  // namespace
@@ -76,47 +60,7 @@ void Player::on(const Reward& reward, tickd::Apply& /*apply*/) {
 
 void Player::on(const Revive& /*revive*/, tickd::Apply& apply) {
   hp = kPlayerHp;
-  position = apply.resource<Floor>().anywhere(apply.random());
-}
-
-void Patrol::enter(Skeleton& self, tickd::Update& /*tick*/) { self.post = self.position; }
-
-void Patrol::update(Skeleton& self, tickd::Update& tick) {
-  const auto player = tick.nearest<Player>(self.position, kWakeRadius);
-  if (!player) return tick.sleep_until_near<Player>(kWakeRadius);
-  const EnemyKind& kind = tick.archetype(self.kind);
-  if ((player->position - self.position).length() <= kind.sight && can_hunt(self, *player, tick))
-    return self.brain.go(Chase{player.id});
-  const bool clear = walk(self, kind.speed / 2, tick);
-  if (!clear || (self.position - self.post).dot(tickd::direction(self.heading)) > kBeatHalfLength) self.heading += 128;
-}
-
-void Chase::enter(Skeleton& self, tickd::Update& /*tick*/) { self.alert = true; }
-
-void Chase::update(Skeleton& self, tickd::Update& tick) const {
-  const EnemyKind& kind = tick.archetype(self.kind);
-  const auto player = tick.find<Player>(prey);
-  const Vec2 way = player ? player->position - self.position : Vec2{};
-  if (!player || way.length() > 2 * kind.sight || !can_hunt(self, *player, tick)) return self.brain.go(Patrol{});
-  self.heading = tickd::heading_of(way);
-  if (way.length() > kBiteReach) {
-    walk(self, kind.speed, tick);
-  } else if (self.bite.use(tick, 1)) {
-    // It bites whoever stands in the way.
-    const auto victim = tick.first_on_ray<Player>(self.position, player->position, kBodyRadius);
-    tick.send(victim ? victim.id : prey, Hit{kind.damage, tick.self()});
-  }
-}
-
-void Chase::exit(Skeleton& self, tickd::Update& /*tick*/) { self.alert = false; }
-
-void Skeleton::on(const Hit& hit, tickd::Apply& apply) {
-  hp = static_cast<std::uint16_t>(hp - std::min<std::uint16_t>(hp, hit.damage));
-  if (hp > 0) return brain.go(Chase{tickd::Handle<Player>(hit.by)});
-  apply.tell_room(Slain{hit.by, apply.archetype(kind).points});
-  apply.announce_at(position, Sound{Noise::death, position});
-  if (apply.random().chance(0.5F)) apply.spawn(Pickup{position, Coin{5}});
-  apply.despawn();
+  position = apply.resource<Floor>().spawn(apply.random());
 }
 
 void Pickup::update(tickd::Update& tick) {

@@ -57,8 +57,10 @@ struct EnemyKind {
   std::uint8_t first_wave = 1;
   /// How common they are beside the other kinds.
   std::uint8_t weight = 1;
+  /// How far it smells a player, by the way that it would have to walk.
+  float scent = 0;
   TICKD_FIELDS(EnemyKind, shown(hp, range(1, 10'000)), shown(speed, range(0, 8)), shown(sight, range(0, 64)), damage,
-               points, shown(first_wave, range(1, 255)), weight)
+               points, shown(first_wave, range(1, 255)), weight, shown(scent, range(0, 512)))
 };
 
 struct Skeleton;
@@ -78,16 +80,29 @@ struct Chase {
   static void exit(Skeleton& self, tickd::Update& tick);
 };
 
+/// Walks round one of the level's routes, finding its own way from each point to the next.
+struct March {
+  std::uint32_t route = 0;
+  std::uint32_t point = 0;
+  /// Where it is walking to. None while it waits for a path.
+  std::optional<Vec2> turn{};
+  TICKD_FIELDS(March, route, point, turn)
+
+  void enter(Skeleton& self, tickd::Update& tick);
+  void update(Skeleton& self, tickd::Update& tick) const;
+};
+
 struct Skeleton {
   Vec2 position;
   std::uint8_t heading = 0;
-  std::uint16_t hp = 1;
+  /// A level may place one with none, which gives it its kind's.
+  std::uint16_t hp = 0;
   tickd::Archetype<EnemyKind> kind;
   bool alert = false;
   /// The middle of its beat.
   Vec2 post;
   Cooldown bite;
-  tickd::StateMachine<Patrol, Chase> brain;
+  tickd::StateMachine<Patrol, Chase, March> brain;
   tickd::Trail<16> trail;
   TICKD_FIELDS(Skeleton, shown(position, step(1.0 / 64)), heading, hp, kind, alert, hidden(post), hidden(bite),
                hidden(brain), hidden(trail))
@@ -95,6 +110,7 @@ struct Skeleton {
   static constexpr float speed_max = 8;
 
   void on(const Hit& hit, tickd::Apply& apply);
+  void on(const tickd::Path& path, tickd::Apply& apply);
 };
 
 /// Lies asleep until somebody takes it, or it expires.

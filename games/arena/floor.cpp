@@ -1,5 +1,7 @@
 #include "games/arena/floor.hpp"
 
+#include <tickd/level_text.hpp>
+
 namespace arena {
 
 using tickd::Vec2;
@@ -9,9 +11,12 @@ Floor::Floor(const tickd::Level& level) {
   const auto rows = static_cast<std::size_t>(level.size().y);
   std::vector<bool> visited(columns * rows);
   std::vector<Vec2> region;
+  const auto index_of = [&](Vec2 cell) {
+    return static_cast<std::size_t>(cell.y) * columns + static_cast<std::size_t>(cell.x);
+  };
   const auto visit = [&](Vec2 cell) {
     if (level.wall_at(cell)) return;
-    const std::size_t index = static_cast<std::size_t>(cell.y) * columns + static_cast<std::size_t>(cell.x);
+    const std::size_t index = index_of(cell);
     if (!visited[index]) region.push_back(cell);
     visited[index] = true;
   };
@@ -26,20 +31,19 @@ Floor::Floor(const tickd::Level& level) {
     }
   }
   if (cells_.empty()) throw tickd::Error("the level has no floor to stand on");
+  std::vector<bool> in_region(columns * rows);
+  for (const Vec2 cell : cells_) in_region[index_of(cell)] = true;
+  for (const tickd::LevelObject& object : level.objects()) {
+    if (object.spawn && !level.wall_at(object.position) && in_region[index_of(object.position)])
+      spawns_.push_back(cell_middle(object.position));
+  }
 }
 
-tickd::Level make_hall() {
-  constexpr std::uint32_t kColumns = 62;
-  constexpr std::uint32_t kRows = 42;
-  std::vector<std::uint8_t> walls;
-  for (std::uint32_t row = 0; row < kRows; ++row) {
-    for (std::uint32_t column = 0; column < kColumns; ++column) {
-      const bool edge = row == 0 || column == 0 || row == kRows - 1 || column == kColumns - 1;
-      const bool pillar = row % 10 < 2 && column % 10 < 2;
-      walls.push_back(edge || pillar ? 1 : 0);
-    }
-  }
-  return {kColumns, kRows, std::move(walls)};
+tickd::Level make_crypt() {
+  const std::initializer_list<std::pair<std::string_view, std::string_view>> files = {
+#include "embedded/crypt.inc"
+  };
+  return tickd::level_from_text(files.begin()->second);
 }
 
 }  // namespace arena

@@ -15,11 +15,20 @@ class Floor {
     return cells_[random.below(static_cast<std::uint32_t>(cells_.size()))];
   }
 
+  /// One of the level's spawns, or anywhere if it has none that can be used.
+  tickd::Vec2 spawn(tickd::Random& random) const {
+    return spawns_.empty() ? anywhere(random) : spawns_[random.below(static_cast<std::uint32_t>(spawns_.size()))];
+  }
+
  private:
   std::vector<tickd::Vec2> cells_;
+  std::vector<tickd::Vec2> spawns_;
 };
 
-/// A walled hall with pillars.
-tickd::Level make_hall();
+/// Where a body fits, whatever stands around.
+inline tickd::Vec2 cell_middle(tickd::Vec2 point) { return {std::floor(point.x) + 0.5F, std::floor(point.y) + 0.5F}; }
+
+/// The built-in level, crypt.tmx.
+tickd::Level make_crypt();
 
 }  // namespace arena

@@ -16,6 +16,9 @@ Json parse_json(std::string_view text);
 /// Only the checks of `parse_json`.
 void check_json(std::string_view text, std::size_t keys_max);
 
+/// In quotes, and escaped.
+std::string json_string(std::string_view text);
+
 /// A value as an error should show it.
 std::string describe_json(const Json& value);
 

@@ -1,6 +1,7 @@
 // Helpers for text that came from outside, and for the errors that quote it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,9 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 /// The shortest digits that read back as `value`.
 std::string number_text(double value);
+/// Nothing unless all of `text` is a finite number.
+std::optional<double> parse_number(std::string_view text);
+
 /// Sixteen hexadecimal digits.
 std::string hex(std::uint64_t value);
 

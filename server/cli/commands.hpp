@@ -17,8 +17,11 @@ struct Invocation {
   bool json = false;
 };
 
+int serve_command(const Invocation& invocation, std::span<const detail::Definition> games,
+                  const SettingSources& sources);
 struct Replay;
-int serve_command(const Invocation& invocation, const Configuration& configuration, const Replay* replay = nullptr);
+int show_replay(const Invocation& invocation, const Configuration& configuration, const Replay& replay);
+int health_command(const Invocation& invocation, const Configuration& configuration);
 
 struct SimArguments {
   Tick ticks = 0;
@@ -53,9 +56,16 @@ struct LoadThresholds {
 int load_command(const Invocation& invocation, const LoadOptions& options, const LoadThresholds& thresholds);
 
 /// With no `old_file`, prints the schema.
-int schema_command(const Invocation& invocation, const Configuration& configuration, const std::string& old_file);
+int schema_command(const Invocation& invocation, const Configuration& configuration, const std::string& old_file,
+                   bool typescript);
 int config_command(const Invocation& invocation, const Configuration& configuration, bool check);
-int level_command(const Invocation& invocation, const std::string& file);
+struct LevelArguments {
+  std::string file;
+  // Each is a file, or empty.
+  std::string scenario;
+  std::string picture;
+};
+int level_command(const Invocation& invocation, const Configuration& configuration, const LevelArguments& arguments);
 
 struct TokenArguments {
   TokenClaims claims;

@@ -1,13 +1,14 @@
-// The subcommands that only read something and say what it is: schema, config, level and token.
+// The subcommands that only read something and say what it is: schema, config and token.
 #include <sys/stat.h>
 
 #include <nlohmann/json.hpp>
 
-#include "config/levels/moving_ai.hpp"
 #include "config/text_file.hpp"
 #include "protocol/schema/compare.hpp"
+#include "protocol/schema/typescript.hpp"
 #include "protocol/text/text.hpp"
 #include "server/access/access.hpp"
+#include "server/admin/admin_guard.hpp"
 #include "server/cli/commands.hpp"
 #include "server/cli/output.hpp"
 
@@ -28,10 +29,12 @@ Schema read_schema(const std::string& file) {
 
 }  // namespace
 
-int schema_command(const Invocation& invocation, const Configuration& configuration, const std::string& old_file) {
+int schema_command(const Invocation& invocation, const Configuration& configuration, const std::string& old_file,
+                   bool typescript) {
   const std::shared_ptr<const Blueprint> blueprint = configuration.make_blueprint();
   if (old_file.empty()) {
-    print_line(schema_to_text(blueprint->schema(), invocation.json ? -1 : 2));
+    print_line(typescript ? schema_to_typescript(blueprint->schema())
+                          : schema_to_text(blueprint->schema(), invocation.json ? -1 : 2));
     return 0;
   }
   const std::vector<Difference> differences = compare_schemas(blueprint->schema(), read_schema(old_file));
@@ -53,8 +56,9 @@ int schema_command(const Invocation& invocation, const Configuration& configurat
 
 int config_command(const Invocation& invocation, const Configuration& configuration, bool check) {
   if (check) {
-    configuration.make_blueprint();
+    for (const std::string& warning : configuration.load_game_data().warnings) print_note("warning: " + warning);
     const Access keys(configuration.settings().access);
+    read_admin_token(configuration.settings().access);
     struct stat status {};
     if (const std::string folder(configuration.settings().data_dir);
         stat(folder.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) {
@@ -63,18 +67,6 @@ int config_command(const Invocation& invocation, const Configuration& configurat
     print_note("the settings, and the files that they name, are valid");
   }
   print_json(configuration.to_json(), invocation.json ? -1 : 2);
-  return 0;
-}
-
-int level_command(const Invocation& invocation, const std::string& file) {
-  const Level level = load_level(file);
-  const auto width = static_cast<std::int32_t>(level.size().x);
-  const auto height = static_cast<std::int32_t>(level.size().y);
-  std::size_t walkable = 0;
-  for (std::int32_t row = 0; row < height; ++row) {
-    for (std::int32_t column = 0; column < width; ++column) walkable += level.wall_at(column, row) ? 0U : 1U;
-  }
-  print_result({{"format", "movingai"}, {"width", width}, {"height", height}, {"walkable", walkable}}, invocation.json);
   return 0;
 }
 

@@ -80,8 +80,7 @@ int replay(const Invocation& invocation, std::span<const detail::Definition> gam
                            file.header.build != this_build() ? ". Another build recorded it" : ""));
   }
   if (arguments.serve && !differs) {
-    const Replay shown{&file, &stored, &playback};
-    return serve_command(invocation, configuration, &shown);
+    return show_replay(invocation, configuration, {&file, &stored, &playback});
   }
 
   if (arguments.dump) {

@@ -93,7 +93,7 @@ class CommandLine {
 
   void add_simulation_settings(CLI::App& command) {
     add_settings(command);
-    add_setting(command, "--level", "level", "FILE", "A Moving AI map");
+    add_setting(command, "--level", "level", "FILE", "A Tiled or Moving AI map");
     add_setting(command, "--archetypes", "archetypes", "FILE", "A JSON file that adds to the game's archetypes");
     add_setting(command, "--workers", "workers", "N", "Threads that simulate; by default, one for each CPU");
     add_setting(command, "--seed", "seed", "N", "The seed of the random numbers");
@@ -138,7 +138,11 @@ class CommandLine {
 
   void add_serve() {
     add_server_settings(
-        add_command("serve", "Run the server", [this] { return serve_command(invocation_, configuration()); }));
+        add_command("serve", "Run the server", [this] { return serve_command(invocation_, *games_, sources_); }));
+    CLI::App& health = add_command("health", "Ask a running server whether its tick loop is alive",
+                                   [this] { return health_command(invocation_, configuration()); });
+    add_settings(health);
+    add_setting(health, "--admin", "admin", "HOST:PORT", "Its admin port; the setting, or else 127.0.0.1:7779");
   }
 
   void add_client() {
@@ -218,20 +222,25 @@ class CommandLine {
 
   void add_inspections() {
     CLI::App& schema = add_command("schema", "Print a game's schema, or compare it with an old one",
-                                   [this] { return schema_command(invocation_, configuration(), file_); });
+                                   [this] { return schema_command(invocation_, configuration(), file_, typescript_); });
     add_settings(schema);
     add_text(schema, "--check", file_, "OLD",
              "List what changed since this file, and fail if old clients would be refused")
         ->check(CLI::ExistingPath);
+    schema.add_flag("--typescript", typescript_, "Print TypeScript declarations for the web client")
+        ->excludes("--check");
 
     CLI::App& config = add_command("config", "Print the effective settings",
                                    [this] { return config_command(invocation_, configuration(), check_); });
     add_server_settings(config);
     config.add_flag("--check", check_, "Also load the files that they name");
 
-    CLI::App& level =
-        add_command("level", "Summarise a level file", [this] { return level_command(invocation_, file_); });
-    add_text(level, "file", file_, "FILE", "A Moving AI map")->required();
+    CLI::App& level = add_command("level", "Summarise and draw a level file",
+                                  [this] { return level_command(invocation_, configuration(), level_); });
+    add_text(level, "file", level_.file, "FILE", "A Tiled or Moving AI map")->required();
+    add_text(level, "--paths", level_.scenario, "SCENARIO", "Solve and time the queries of a Moving AI scenario");
+    add_text(level, "--picture", level_.picture, "FILE.svg", "Draw the walls and the objects");
+    add_settings(level);
   }
 
   void add_token() {
@@ -269,7 +278,9 @@ class CommandLine {
   std::uint64_t updates_ = 0;
   std::string token_file_;
   std::string file_;
+  LevelArguments level_;
   bool check_ = false;
+  bool typescript_ = false;
 };
 
 }  // namespace

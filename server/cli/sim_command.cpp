@@ -29,7 +29,7 @@ void check_replaceable(const std::string& path) {
 }  // namespace
 
 int sim_command(const Invocation& invocation, const Configuration& configuration, const SimArguments& arguments) {
-  const log::Output output(configuration.settings().log.level);
+  const log::Output output(configuration.settings().log);
   const std::shared_ptr<const Blueprint> blueprint = configuration.make_blueprint();
   const std::uint64_t seed = configuration.settings().seed.value_or(1);
   TaskMaster tasks(configuration.workers());
@@ -44,10 +44,8 @@ int sim_command(const Invocation& invocation, const Configuration& configuration
   std::optional<Journal> journal;
   if (!arguments.record.empty()) {
     check_replaceable(arguments.record);
-    journal.emplace(
-        recording, blueprint,
-        Header{blueprint->game().name, this_build(), "sim", "sim", 1, seed, blueprint->seats(),
-               pack_options(world.options().options), std::make_shared<const std::string>(pack_blueprint(*blueprint))});
+    journal.emplace(recording, blueprint,
+                    Venue(blueprint, true).header("sim", "sim", seed, {blueprint->seats(), world.options().options}));
   }
   const auto check_recording = [&] {
     if (journal && !journal->failing().empty())

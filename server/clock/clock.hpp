@@ -23,6 +23,8 @@ class SystemClock final : public Clock {
 
 inline double in_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
+inline double in_ms(Duration duration) { return in_seconds(duration) * 1000; }
+
 /// The CPU time of all the process's threads.
 Duration process_cpu_time();
 

@@ -23,14 +23,17 @@ class TickSchedule {
   Turn await_next() {
     const Duration deadline = start_ + time_of(++slot_);
     while (clock_->now() < deadline) clock_->sleep_until(deadline);
-    const Duration elapsed = clock_->now() - start_;
-    const auto seconds = std::chrono::floor<std::chrono::seconds>(elapsed);
-    const std::uint64_t due = static_cast<std::uint64_t>(seconds.count()) * rate_ +
-                              static_cast<std::uint64_t>((elapsed - seconds).count()) * rate_ / kNanos;
-    const std::uint64_t behind = due - slot_;
+    const std::uint64_t behind = due() - slot_;
     const std::uint64_t dropped = behind - std::min(behind, catch_up_ticks_max_);
     slot_ += dropped;
     return {dropped, behind > dropped};
+  }
+
+  /// Passes over the ticks that are overdue, but for the last, and returns how many.
+  std::uint64_t skip_to_now() {
+    const std::uint64_t skipped = std::max(due(), slot_ + 1) - slot_ - 1;
+    slot_ += skipped;
+    return skipped;
   }
 
   /// How long this many ticks last, rounded up.
@@ -40,6 +43,14 @@ class TickSchedule {
 
  private:
   static constexpr std::uint64_t kNanos = 1'000'000'000;
+
+  /// The latest tick whose time has come.
+  std::uint64_t due() const {
+    const Duration elapsed = clock_->now() - start_;
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(elapsed);
+    return static_cast<std::uint64_t>(seconds.count()) * rate_ +
+           static_cast<std::uint64_t>((elapsed - seconds).count()) * rate_ / kNanos;
+  }
 
   Clock* clock_;
   std::uint64_t rate_;

@@ -69,7 +69,7 @@ std::string new_match_id() {
 Archive::Archive(const Settings& settings, std::shared_ptr<const Blueprint> blueprint, std::shared_ptr<Disk> disk)
     : settings_(&settings),
       blueprint_(std::move(blueprint)),
-      packed_blueprint_(std::make_shared<const std::string>(pack_blueprint(*blueprint_))),
+
       lock_(lock_folder(std::string(settings.data_dir))),
       common_{&settings.journal, std::move(disk), &encoder_, &syncer_, std::string(settings.data_dir)} {
   this_build();  // reads the program now, rather than in a tick
@@ -79,11 +79,8 @@ std::string Archive::crash_file(const std::string& match) const {
   return common_.folder + '/' + match + std::string(kCrashSuffix);
 }
 
-std::unique_ptr<Journal> Archive::start(const std::string& room, const std::string& match, std::uint64_t seed,
-                                        const RoomOptions& options) {
-  return std::make_unique<Journal>(common_, blueprint_,
-                                   Header{blueprint_->game().name, this_build(), room, match, 1, seed, options.seats,
-                                          pack_options(options.game), packed_blueprint_});
+std::unique_ptr<Journal> Archive::start(std::shared_ptr<const Blueprint> blueprint, Header header) {
+  return std::make_unique<Journal>(common_, std::move(blueprint), std::move(header));
 }
 
 void Archive::retire(const std::string& path, std::string_view suffix) const {
@@ -94,7 +91,7 @@ void Archive::retire(const std::string& path, std::string_view suffix) const {
   }
 }
 
-std::vector<RestoredMatch> Archive::restore(TaskMaster& tasks) {
+std::vector<RestoredMatch> Archive::restore(TaskMaster& tasks, const std::function<bool()>& interrupted) {
   std::map<std::string, std::map<std::uint64_t, std::string>> parts_by_match;
   for (const fs::directory_entry& entry : fs::directory_iterator(common_.folder)) {
     const std::string path = entry.path();
@@ -106,6 +103,7 @@ std::vector<RestoredMatch> Archive::restore(TaskMaster& tasks) {
   }
   std::vector<RestoredMatch> matches;
   for (const auto& [match, parts] : parts_by_match) {
+    if (interrupted()) break;
     const std::string& newest = parts.rbegin()->second;
     for (const auto& [part, path] : parts) {
       if (path != newest && path.ends_with(kLiveSuffix)) retire(path, kJournalSuffix);

@@ -23,10 +23,10 @@ class Archive {
   /// Makes the directory if it is missing, and locks it. Throws `Error`.
   Archive(const Settings& settings, std::shared_ptr<const Blueprint> blueprint, std::shared_ptr<Disk> disk);
 
-  std::unique_ptr<Journal> start(const std::string& room, const std::string& match, std::uint64_t seed,
-                                 const RoomOptions& options);
-  /// Oldest first. What cannot be restored is logged, and its file is left as it is.
-  std::vector<RestoredMatch> restore(TaskMaster& tasks);
+  std::unique_ptr<Journal> start(std::shared_ptr<const Blueprint> blueprint, Header header);
+  /// Oldest first. What cannot be restored is logged, and its file is left as it is. So are
+  /// those that are not reached before `interrupted`.
+  std::vector<RestoredMatch> restore(TaskMaster& tasks, const std::function<bool()>& interrupted);
   /// Starts deleting, in the background, the finished journals that are past the limits on age or size.
   void prune();
 
@@ -41,7 +41,7 @@ class Archive {
 
   const Settings* settings_;
   std::shared_ptr<const Blueprint> blueprint_;
-  std::shared_ptr<const std::string> packed_blueprint_;
+
   File lock_;
   Background encoder_{1};
   /// Several, since a file system can commit their syncs together.

@@ -13,7 +13,7 @@
 namespace tickd {
 namespace {
 
-constexpr std::size_t kBlueprintBytesMax = 2 * Level::kCellsMax;
+constexpr std::size_t kBlueprintBytesMax = 3 * Level::kCellsMax;
 
 std::string_view take_string(Reader& in) { return in.take(in.varint()); }
 
@@ -48,22 +48,69 @@ void put_level(std::string& out, const Level& level) {
   put_string(out, std::string(level.walls().begin(), level.walls().end()));
 }
 
-Level take_level(Reader& in) {
-  Vec2 size;
-  decode({&type_of<Vec2>}, in, &size);
-  Level open(size);
-  const std::string_view walls = take_string(in);
-  if (walls.empty()) return open;
-  return {static_cast<std::uint32_t>(size.x), static_cast<std::uint32_t>(size.y), {walls.begin(), walls.end()}};
+template <class Value>
+void put_value(std::string& out, const Value& value) {
+  put_exact(out, type_of<Value>, &value);
 }
 
-void take_archetypes(Reader& in, const Catalogue& catalogue, Archetypes& archetypes) {
+template <class Value>
+Value take_value(Reader& in) {
+  Value value{};
+  decode({&type_of<Value>}, in, &value);
+  return value;
+}
+
+void put_layout(std::string& out, const Level::Layout& layout) {
+  put_value(out, layout.origin);
+  put_value(out, layout.units_per_tile);
+  put_varint(out, layout.objects.size());
+  for (const LevelObject& object : layout.objects) {
+    put_varint(out, object.id);
+    for (const std::string* text : {&object.name, &object.type, &object.layer}) put_string(out, *text);
+    put_varint(out, static_cast<std::uint8_t>(object.shape));
+    put_value(out, object.spawn);
+    put_value(out, object.position);
+    put_varint(out, object.outline.size());
+    for (const Vec2 point : object.outline) put_value(out, point);
+    put_string(out, object.properties);
+  }
+}
+
+Level::Layout take_layout(Reader& in) {
+  Level::Layout layout{take_value<Vec2>(in), take_value<float>(in)};
+  for (std::uint64_t left = in.varint(); left > 0; --left) {
+    LevelObject& object = layout.objects.emplace_back();
+    object.id = take_value<std::uint32_t>(in);
+    for (std::string* text : {&object.name, &object.type, &object.layer}) *text = take_string(in);
+    object.shape =
+        static_cast<LevelObject::Shape>(in.count(static_cast<std::uint8_t>(LevelObject::Shape::area), "a shape"));
+    object.spawn = take_value<bool>(in);
+    object.position = take_value<Vec2>(in);
+    for (std::uint64_t points = in.varint(); points > 0; --points) object.outline.push_back(take_value<Vec2>(in));
+    object.properties = take_string(in);
+  }
+  return layout;
+}
+
+Level level_of(Vec2 size, std::string_view walls, Level::Layout layout) {
+  Level open(size);
+  if (walls.empty()) return open;
+  return {static_cast<std::uint32_t>(size.x),
+          static_cast<std::uint32_t>(size.y),
+          {walls.begin(), walls.end()},
+          std::move(layout)};
+}
+
+/// With no `archetypes`, it only passes over them.
+void take_archetypes(Reader& in, const Catalogue& catalogue, Archetypes* archetypes) {
   Migrator migrator(same_id);
   for (const Type* stored : catalogue.archetypes) {
     const std::string_view group = take_string(in);
     for (std::uint64_t left = in.varint(); left > 0; --left) {
-      Object* entry = archetypes.entry(
-          group, std::string(in.text(Archetype<void>::capacity(), "the length of an archetype's name")));
+      const std::string name(in.text(Archetype<void>::capacity(), "the length of an archetype's name"));
+      Object* entry = archetypes != nullptr ? archetypes->entry(group, name) : nullptr;
+      // An added field takes its struct's default, as anywhere else, so the match goes on as it began.
+      if (entry != nullptr) *entry = Object(entry->type());
       entry != nullptr ? migrator.load(*stored, in, *entry->type(), entry->data())
                        : decode({stored, Audience::server}, in, nullptr);
     }
@@ -125,6 +172,8 @@ std::string pack_blueprint(const Blueprint& blueprint) {
       put_exact(out, *group.type, value.data());
     }
   }
+  put_string(out, blueprint.level_name());
+  put_layout(out, blueprint.level().layout());
   return compress(out);
 }
 
@@ -142,13 +191,22 @@ StoredBlueprint::StoredBlueprint(std::string_view packed, const detail::Definiti
     options.capacities.emplace(entity->name,
                                static_cast<std::uint32_t>(in.count(Blueprint::kCapacityMax, "a capacity")));
   }
-  options.level = take_level(in);
-  options.adjust_archetypes = [&](Archetypes& archetypes) { take_archetypes(in, catalogue, archetypes); };
+  const auto size = take_value<Vec2>(in);
+  const std::string_view walls = take_string(in);
+  options.adjust_archetypes = [this, in](Archetypes& archetypes) mutable {
+    take_archetypes(in, catalogue, &archetypes);
+  };
+  take_archetypes(in, catalogue, nullptr);
+  // Format 1 ends here.
+  const bool has_layout = !in.rest().empty();
+  if (has_layout) options.level_name = in.text(kNameBytesMax, "the length of the level's name");
+  options.level = level_of(size, walls, has_layout ? take_layout(in) : Level::Layout{});
   blueprint = std::make_shared<const Blueprint>(game, std::move(options));
 }
 
 RoomOptions StoredBlueprint::room_options(const Header& header) const {
-  return {header.seats, load_optional(catalogue.options, header.options, blueprint->game().options)};
+  return {header.seats, load_optional(catalogue.options, header.options, blueprint->game().options),
+          blueprint->level_name()};
 }
 
 std::uint64_t this_build() {

@@ -19,7 +19,7 @@ struct Header {
   std::uint32_t seats = 0;
   /// The game's `Options`, in the exact form.
   std::string options;
-  /// From `pack_blueprint`. Every room of a server has the same.
+  /// From `pack_blueprint`. Every room of a level shares it.
   std::shared_ptr<const std::string> blueprint;
 
   std::string encode() const;

@@ -76,6 +76,7 @@ std::string Journal::path(const Header& header, std::string_view suffix) const {
 }
 
 void Journal::record(const InputBatch& batch, const World& world) {
+  ++ticks_recorded_;
   if (unwritten_count_++ == 0) first_unwritten_ = world.tick();
   put_varint(unwritten_, batch.inputs().size());
   for (const InputBatch::Input& input : batch.inputs()) {
@@ -98,7 +99,7 @@ void Journal::record(const InputBatch& batch, const World& world) {
 
 void Journal::flush(const World& world) {
   guarded([&] { write(false); });
-  if (is_ready(sync_)) guarded([&] { sync_.get(); });
+  if (is_ready(sync_)) await_sync();
   start_due_work(world);
   // Its records go out with the next ticks, which saves a write.
   if (is_ready(digest_)) await_digest();
@@ -241,6 +242,7 @@ std::function<void()> Journal::close_file(Ending ending) {
 
 void Journal::start_sync() {
   if (!file_) return;
+  ticks_syncing_ = ticks_recorded_ - unwritten_count_;
   sync_ = common_->syncer->run([disk = common_->disk, file = file_, live = path(header_, kLiveSuffix),
                                 with_folder = !std::exchange(folder_synced_, true)] {
     disk->sync(file);
@@ -265,7 +267,11 @@ void Journal::save(const World& world) {
 }
 
 void Journal::await_sync() {
-  if (sync_.valid()) guarded([&] { sync_.get(); });
+  if (!sync_.valid()) return;
+  guarded([&] {
+    sync_.get();
+    ticks_synced_ = ticks_syncing_;
+  });
 }
 
 void Journal::end(Ending ending, const World* world) {

@@ -45,6 +45,8 @@ class Journal {
 
   /// Why, or empty.
   const std::string& failing() const { return failure_; }
+  /// How many of the ticks that were recorded the disk is not known to have.
+  Tick ticks_unsynced() const { return ticks_recorded_ - ticks_synced_; }
   const Header& header() const { return header_; }
 
  private:
@@ -103,6 +105,10 @@ class Journal {
   /// A checkpoint that is going out a piece at a time.
   Digest outgoing_;
   std::size_t pieces_written_ = 0;
+  Tick ticks_recorded_ = 0;
+  Tick ticks_syncing_ = 0;
+  Tick ticks_synced_ = 0;
+
   Tick next_hash_ = 0;
   Tick next_checkpoint_ = 0;
   Tick next_sync_ = 0;

@@ -44,8 +44,9 @@ RecordReader::RecordReader(std::string_view bytes) : bytes_(bytes), position_(kM
     return;
   }
   const auto format = Reader(bytes.substr(kMagic.size())).fixed<std::uint32_t>();
-  if (format != kJournalFormat) {
-    throw Error("the journal has format " + std::to_string(format) + ", and this build reads format " +
+  // Each format has only added to the last, so one reader serves all.
+  if (format == 0 || format > kJournalFormat) {
+    throw Error("the journal has format " + std::to_string(format) + ", and this build reads formats 1 to " +
                 std::to_string(kJournalFormat) + "; use a newer tickd");
   }
 }

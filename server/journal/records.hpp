@@ -7,7 +7,7 @@
 
 namespace tickd {
 
-inline constexpr std::uint32_t kJournalFormat = 1;
+inline constexpr std::uint32_t kJournalFormat = 2;
 inline constexpr std::size_t kJournalBytesMax = std::size_t{4} << 30U;
 
 enum class RecordKind : std::uint8_t { header = 1, ticks = 2, hash = 3, checkpoint = 4, end = 5 };

@@ -4,6 +4,7 @@
 #include <spdlog/details/thread_pool.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 
+#include "protocol/text/json_text.hpp"
 #include "protocol/text/text.hpp"
 #include "server/session/token_bucket.hpp"
 
@@ -12,10 +13,12 @@ namespace {
 
 constexpr std::size_t kQueuedLinesMax = 2048;
 constexpr std::size_t kLineBytesMax = 8192;
+constexpr int kDrainMsMax = 2000;
 
 struct State {
   std::shared_ptr<spdlog::details::thread_pool> thread;
   std::shared_ptr<spdlog::logger> logger;
+  bool json = false;
   std::mutex limit_mutex;
   /// One for each level, so that chatter cannot crowd out an error.
   std::array<TokenBucket, 4> limits{{{20, 200}, {20, 200}, {20, 200}, {20, 200}}};
@@ -38,17 +41,32 @@ void report_left_out() {
 
 }  // namespace
 
-Output::Output(LogLevel level) {
+Output::Output(const LogSettings& settings) {
   State& log = state();
   log.thread = std::make_shared<spdlog::details::thread_pool>(kQueuedLinesMax, 1);
   log.logger = std::make_shared<spdlog::async_logger>("tickd", std::make_shared<spdlog::sinks::stderr_color_sink_mt>(),
                                                       log.thread, spdlog::async_overflow_policy::overrun_oldest);
-  log.logger->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
-  log.logger->set_level(convert(level));
+  log.json = settings.format == LogFormat::json;
+  log.logger->set_pattern(
+      log.json ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})" : "%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v",
+      spdlog::pattern_time_type::utc);
+  log.logger->set_level(convert(settings.level));
+}
+
+void Output::drain() {
+  report_left_out();
+  // The writer has finished with every other line once it has taken this from the queue.
+  state().logger->flush();
+  for (int waited_ms = 0; waited_ms < kDrainMsMax && state().thread->queue_size() != 0; ++waited_ms)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 Output::~Output() {
-  report_left_out();
+  drain();
+  // If nothing reads the log, the writer never ends, and waiting for it would hold up the exit.
+  if (state().thread->queue_size() != 0) {
+    static_cast<void>(new std::shared_ptr(state().thread));
+  }
   state().thread.reset();
   state().logger.reset();
 }
@@ -56,7 +74,9 @@ Output::~Output() {
 bool enabled(LogLevel level) { return state().logger && state().logger->should_log(convert(level)); }
 
 void write(LogLevel level, std::string_view line) {
-  if (enabled(level)) state().logger->log(convert(level), spdlog::string_view_t(printable(line, kLineBytesMax)));
+  if (!enabled(level)) return;
+  const std::string text = printable(line, kLineBytesMax);
+  state().logger->log(convert(level), spdlog::string_view_t(state().json ? json_string(text) : text));
 }
 
 void write_limited(LogLevel level, std::string_view line) {

@@ -11,10 +11,13 @@ namespace tickd::log {
 /// Runs the thread that writes, and drains it on the way out.
 class Output {
  public:
-  explicit Output(LogLevel level);
+  explicit Output(const LogSettings& settings);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
+
+  /// Waits a moment for the lines that are queued, for a program that is about to end with no destructors.
+  static void drain();
 };
 
 bool enabled(LogLevel level);

@@ -31,6 +31,7 @@ class Replicator final : public StagedWork {
     std::string payload;
   };
 
+  TickPhase phase_of(int /*stage*/) const override { return TickPhase::replicate; }
   std::size_t begin_stage(int stage) override;
   void run_job(int stage, std::size_t job) override;
   void end_stage(int /*stage*/) override {}

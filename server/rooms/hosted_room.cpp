@@ -29,6 +29,7 @@ HostedRoom::HostedRoom(const RoomCommon& common, RoomStart start)
       name_(start.name),
       options_(start.options),
       blueprint_(start.blueprint),
+      profile_(*common.clock, *common.tracer, name_, &blueprint_->game()),
       world_(make_world(start)),
       pipeline_(world_, *common.tasks),
       replicator_(world_, *common.tasks, common.settings->replication),
@@ -37,6 +38,7 @@ HostedRoom::HostedRoom(const RoomCommon& common, RoomStart start)
       outreach_(blueprint_, *common.services, name_, start.match),
       replay_(start.replay),
       players_joined_(start.roster.players_joined) {
+  pipeline_.probe = replicator_.probe = &profile_;
   if (journal_) {
     crash_file_ = common.archive->crash_file(start.match);
     pipeline_.label = replicator_.label = crash_file_.c_str();
@@ -94,43 +96,60 @@ void HostedRoom::detach(Session& session, bool may_return) {
   if (may_return) batch_.drop(session.player);
 }
 
-Future HostedRoom::start_tick() {
+Future HostedRoom::start(Turn turn) {
+  turn_ = turn;
   return common_->tasks->add_tracked_task([this] { return advance(); });
 }
 
 Step HostedRoom::advance() {
-  if (stage_ == Stage::inputs) {
-    tick_began_ = common_->clock->now();
-    collect_inputs();
-    pipeline_.prep_for_simulate(replay_ != nullptr ? replay_->read_inputs() : batch_);
-    stage_ = Stage::simulating;
-  }
+  if (stage_ == Stage::inputs) begin_turn();
   if (stage_ == Stage::simulating) {
     if (pipeline_.resume()) return Step::after(pipeline_.awaited());
     finish_tick();
     stage_ = Stage::replicating;
   }
-  if (is_state_tick() && replicator_.resume()) return Step::after(replicator_.awaited());
+  if (sends_state_ && replicator_.resume()) return Step::after(replicator_.awaited());
   recent_costs_[world_.tick() % recent_costs_.size()] = common_->clock->now() - tick_began_;
   stage_ = Stage::inputs;
   return Step::done();
 }
 
+void HostedRoom::begin_turn() {
+  profile_.reset();
+  tick_began_ = common_->clock->now();
+  if (turn_ == Turn::show) {
+    if (journal_) journal_->flush(world_);
+    meet_sessions();
+    replicator_.begin(subscribers_);
+    sends_state_ = true;
+    stage_ = Stage::replicating;
+    return;
+  }
+  collect_inputs();
+  pipeline_.prep_for_simulate(replay_ != nullptr ? replay_->read_inputs() : batch_);
+  profile_.note(TickPhase::gather, Probe::kNoType, tick_began_);
+  stage_ = Stage::simulating;
+}
+
 void HostedRoom::finish_tick() {
+  sends_state_ = turn_ == Turn::step || is_state_tick();
   const bool has_newcomers = std::exchange(has_newcomers_, false);
   const bool has_requests = replay_ == nullptr && outreach_.has_unsent(world_);
   if (journal_) {
+    const Timed timed(&profile_, TickPhase::journal);
     journal_->record(batch_, world_);
     // Whatever anybody outside learns of this tick, a restart must find in the file.
-    if (is_state_tick() || has_newcomers || has_requests || !world_.kicks().empty()) journal_->flush(world_);
+    if (sends_state_ || has_newcomers || has_requests || !world_.kicks().empty()) journal_->flush(world_);
     if (common_->settings->journal.on_failure == OnJournalFailure::stop_room && !journal_->failing().empty()) {
       throw Error("its journal is failing: " + journal_->failing());
     }
   }
   batch_.clear();
   if (has_requests) outreach_.send(world_);
-  if (has_newcomers || is_state_tick() || !world_.events().actions().empty()) meet_sessions();
-  if (is_state_tick()) replicator_.begin(subscribers_);
+  if (!has_newcomers && !sends_state_ && world_.events().actions().empty()) return;
+  const Timed timed(&profile_, TickPhase::replicate);
+  meet_sessions();
+  if (sends_state_) replicator_.begin(subscribers_);
 }
 
 void HostedRoom::collect_inputs() {
@@ -162,7 +181,8 @@ void HostedRoom::meet_sessions() {
 void HostedRoom::meet(Session& session, const InputQueue* inputs) {
   if (!session.welcomed())
     session.welcome(name_, inputs != nullptr ? inputs->last_received() : 0, blueprint_->level_frame());
-  if (!world_.events().actions().empty()) session.queue_events(events_.frames_for(session.player, session.dialect()));
+  if (turn_ != Turn::show && !world_.events().actions().empty())
+    session.queue_events(events_.frames_for(session.player, session.dialect()));
   session.last_input = inputs != nullptr ? inputs->last_applied() : 0;
   subscribers_.push_back(&session);
 }

@@ -8,10 +8,12 @@
 #include "server/clock/clock.hpp"
 #include "server/journal/archive.hpp"
 #include "server/journal/playback.hpp"
+#include "server/monitor/profile.hpp"
 #include "server/replication/event_fanout.hpp"
 #include "server/replication/replicator.hpp"
 #include "server/rooms/outreach.hpp"
 #include "server/rooms/seat.hpp"
+#include "server/rooms/venues.hpp"
 #include "sim/tick/pipeline.hpp"
 
 namespace tickd {
@@ -19,13 +21,14 @@ namespace tickd {
 /// What all of a server's rooms use.
 struct RoomCommon {
   const Settings* settings;
-  /// For new rooms. One that was restored has its own.
-  std::shared_ptr<const Blueprint> blueprint;
+  /// For new rooms. A room keeps the blueprint that it began with.
+  const Venues* venues;
   TaskMaster* tasks;
   const Clock* clock;
+  Tracer* tracer;
   Background* services;
   /// Null without a data directory.
-  Archive* archive;
+  Archive* archive = nullptr;
 };
 
 /// What a room starts from.
@@ -48,11 +51,16 @@ WorldOptions logging_as(const std::string& room_name, WorldOptions options);
 
 class HostedRoom {
  public:
+  /// A `step` is a tick whose state is sent even if none is due. A `show` only sends the state, for a paused room.
+  enum class Turn : std::uint8_t { tick, step, show };
   HostedRoom(const RoomCommon& common, RoomStart start);
 
   const std::string& name() const { return name_; }
   const RoomOptions& options() const { return options_; }
   const World& world() const { return world_; }
+  const std::shared_ptr<const Blueprint>& blueprint() const { return blueprint_; }
+  /// Of the last turn.
+  const Profile& profile() const { return profile_; }
   std::map<PlayerId, Seat>& seats() { return seats_; }
   const std::vector<Session*>& spectators() const { return spectators_; }
   bool has_free_seat() const { return seats_.size() < options_.seats; }
@@ -69,8 +77,8 @@ class HostedRoom {
   /// Parts a session from the room. A player's seat is held if `may_return`.
   void detach(Session& session, bool may_return);
 
-  /// Queues one tick as a task. Only workers touch the room, and its sessions, until the future is ready.
-  Future start_tick();
+  /// Queues one turn as a task. Only workers touch the room, and its sessions, until the future is ready.
+  Future start(Turn turn);
   /// The shortest of the last few ticks, so that one hiccup does not count as load.
   Duration tick_cost() const { return *std::min_element(recent_costs_.begin(), recent_costs_.end()); }
 
@@ -78,6 +86,7 @@ class HostedRoom {
     return std::reduce(recent_costs_.begin(), recent_costs_.end()) / recent_costs_.size();
   }
 
+  bool paused = false;
   /// Held against the address that made the room.
   AddressQuota::Share maker;
   /// When an empty room is removed.
@@ -96,6 +105,7 @@ class HostedRoom {
   Step advance();
   void collect_inputs();
   void finish_tick();
+  void begin_turn();
   void meet_sessions();
   void meet(Session& session, const InputQueue* inputs);
   bool is_state_tick() const;
@@ -104,6 +114,7 @@ class HostedRoom {
   std::string name_;
   RoomOptions options_;
   std::shared_ptr<const Blueprint> blueprint_;
+  Profile profile_;
   World world_;
   Pipeline pipeline_;
   Replicator replicator_;
@@ -119,7 +130,9 @@ class HostedRoom {
   bool has_newcomers_ = false;
   InputBatch batch_;
   std::vector<Subscriber*> subscribers_;
+  Turn turn_ = Turn::tick;
   Stage stage_ = Stage::inputs;
+  bool sends_state_ = false;
   Duration tick_began_{};
   std::array<Duration, 3> recent_costs_{};
 };

@@ -31,48 +31,60 @@ HostedRoom* Lobby::find_room(const std::string& name) const {
   return found != by_name_.end() ? found->second : nullptr;
 }
 
+void Lobby::check_takes_players() const {
+  if (shows_replay_) throw Refusal(CloseCode::unauthorised, "this server shows a replay, so join as a spectator");
+  if (!takes_players_) throw Refusal(CloseCode::shutting_down, "the server is draining, and takes no new players");
+}
+
 void Lobby::place(Session& session) {
   if (!session.hello.resume_token.empty()) return resume(session);
   if (session.hello.spectate) return watch(session);
-  if (shows_replay_) throw Refusal(CloseCode::unauthorised, "this server shows a replay, so join as a spectator");
+  check_takes_players();
   AddressQuota::Share share = seat_quota_.take(session.peer());
   HostedRoom& room = room_for(session);
   if (!room.has_free_seat())
     throw Refusal(CloseCode::full,
                   fmt::format("the room {} has all {} seats taken", quote(room.name()), room.options().seats));
+  if (room.paused) throw Refusal(CloseCode::full, "the room " + quote(room.name()) + " is paused");
   room.join(session, std::move(share));
   timers_.cancel(std::exchange(room.expiry, {}));
   log::limited(LogLevel::debug, "{} joins room {} as player {}", session.peer().address.text(), quote(room.name()),
                static_cast<std::uint32_t>(session.player));
 }
 
+RoomOptions Lobby::read_options(std::string_view json) const {
+  const Blueprint& blueprint = *common_.venues->at("").blueprint;
+  const std::uint32_t seats = common_.settings->rooms.seats;
+  return parse_room_options(blueprint, seats != 0 ? seats : blueprint.seats(), json, common_.venues->level_names());
+}
+
 HostedRoom& Lobby::room_for(const Session& session) {
   const Hello& hello = session.hello;
   if (HostedRoom* named = find_room(hello.room)) return *named;
-  const std::uint32_t seats = common_.settings->rooms.seats;
-  RoomOptions options =
-      parse_room_options(*common_.blueprint, seats != 0 ? seats : common_.blueprint->seats(), hello.room_options);
-  if (!hello.room.empty()) return make_room(hello.room, std::move(options), session.peer());
+  RoomOptions options = read_options(hello.room_options);
+  if (!hello.room.empty()) return make_room(hello.room, std::move(options), &session.peer());
   for (const auto& room : rooms_) {
-    if (room->has_free_seat() && !room->closing_after && !room->world().locked() &&
+    if (room->has_free_seat() && !room->closing_after && !room->paused && !room->world().locked() &&
         (hello.room_options.empty() || room->options().same_as(options)))
       return *room;
   }
-  std::string name;
-  while (name.empty() || find_room(name) != nullptr) name = "room-" + std::to_string(++rooms_named_);
-  return make_room(std::move(name), std::move(options), session.peer());
+  return make_room("", std::move(options), &session.peer());
 }
 
-HostedRoom& Lobby::make_room(std::string name, RoomOptions options, const Peer& maker) {
+HostedRoom& Lobby::make_room(std::string name, RoomOptions options, const Peer* maker) {
   const Settings& settings = *common_.settings;
   if (rooms_.size() >= settings.rooms.count_max)
     throw Refusal(CloseCode::full, fmt::format("the server has its limit of {} rooms", rooms_.size()));
-  AddressQuota::Share share = room_quota_.take(maker);
+  AddressQuota::Share share = maker != nullptr ? room_quota_.take(*maker) : nullptr;
+  while (name.empty() || find_room(name) != nullptr) name = "room-" + std::to_string(++rooms_named_);
   const std::uint64_t seed = settings.seed ? *settings.seed : secret_number();
-  RoomStart start{std::move(name), new_match_id(), seed, std::move(options), common_.blueprint};
-  if (common_.archive != nullptr) start.journal = common_.archive->start(start.name, start.match, seed, start.options);
+  const Venue& venue = common_.venues->at(options.level);
+  RoomStart start{std::move(name), new_match_id(), seed, std::move(options), venue.blueprint};
+  if (common_.archive != nullptr)
+    start.journal = common_.archive->start(venue.blueprint, venue.header(start.name, start.match, seed, start.options));
   HostedRoom& room = add_room(std::move(start));
   room.maker = std::move(share);
+  ++rooms_opened_;
   log::limited(LogLevel::info, "room {} opens with {} seats", quote(room.name()), room.options().seats);
   return room;
 }
@@ -86,9 +98,10 @@ HostedRoom& Lobby::add_room(RoomStart start) {
   return room;
 }
 
-void Lobby::restore() {
+void Lobby::restore(Archive& archive, const std::function<bool()>& interrupted) {
+  common_.archive = &archive;
   const Duration began = common_.clock->now();
-  for (RestoredMatch& match : common_.archive->restore(*common_.tasks)) {
+  for (RestoredMatch& match : archive.restore(*common_.tasks, interrupted)) {
     const Header& header = match.journal->header();
     HostedRoom& room = add_room({header.room, header.match, header.seed, std::move(match.options), match.blueprint,
                                  &match.image, std::move(match.roster), std::move(match.journal)});
@@ -152,6 +165,7 @@ void Lobby::watch(Session& session) {
 
 void Lobby::close(Session& session, const CloseReason& reason) {
   if (session.stage() == Session::Stage::closing) return;
+  ++closes_.at(static_cast<std::size_t>(reason.code));
   log::limited(level_for(reason.code), "closed {}: {}", session.peer().address.text(), reason.text);
   if (HostedRoom* room = session.room()) {
     // A client that was never welcomed has no token to come back with, unless it came with one.
@@ -171,29 +185,46 @@ TimerHandle Lobby::after(double seconds, std::function<void()> closure) {
   return timers_.schedule(now_ + static_cast<Tick>(seconds * common_.settings->sim.tick_rate), 0, std::move(closure));
 }
 
+bool Lobby::is_slow(const HostedRoom& room) const {
+  return room.tick_cost() > Duration(std::chrono::seconds(1)) / common_.settings->sim.tick_rate / 2;
+}
+
+std::optional<HostedRoom::Turn> Lobby::turn_for(HostedRoom& room, bool spare_others) const {
+  const Settings& settings = *common_.settings;
+  if (room.paused)
+    return now_ % (settings.sim.tick_rate / settings.replication.state_rate) == 0
+               ? std::optional(HostedRoom::Turn::show)
+               : std::nullopt;
+  if (shows_replay_ && room.spectators().empty()) return std::nullopt;
+  // If the server never catches up, it still gets a turn now and then.
+  if (spare_others && is_slow(room) && room.skipped_in_a_row++ <= settings.clock.catch_up_ticks_max) {
+    ++room.ticks_skipped;
+    return std::nullopt;
+  }
+  room.skipped_in_a_row = 0;
+  return HostedRoom::Turn::tick;
+}
+
 void Lobby::tick(bool catching_up) {
   timers_.run_due(++now_, [](TimerHandle /*timer*/, const std::function<void()>& closure) { closure(); });
-
   // The time that a slow room has used is made up at its own expense, and not at that of the others.
-  const Duration half_tick = Duration(std::chrono::seconds(1)) / common_.settings->sim.tick_rate / 2;
-  const auto slow = [&](const auto& room) { return room->tick_cost() > half_tick; };
-  const bool spare_others = catching_up && !std::all_of(rooms_.begin(), rooms_.end(), slow);
-  if (shows_replay_ && !rooms_.empty() && rooms_[0]->replay_over()) {
+  const bool spare_others =
+      catching_up && !std::all_of(rooms_.begin(), rooms_.end(), [&](const auto& room) { return is_slow(*room); });
+  if (shows_replay_ && !rooms_.empty() &&
+      (rooms_[0]->closing_after || (rooms_[0]->replay_over() && !rooms_[0]->paused))) {
     close_room(*rooms_[0], {CloseCode::room_finished, "the replay is over"});
     remove_room(*rooms_[0], Ending::finished);
   }
   for (const auto& room : rooms_) {
-    if (shows_replay_ && room->spectators().empty()) continue;
-    // If the server never catches up, it still gets a turn now and then.
-    if (spare_others && slow(room) && room->skipped_in_a_row++ <= common_.settings->clock.catch_up_ticks_max) {
-      ++room->ticks_skipped;
-    } else {
-      room->skipped_in_a_row = 0;
-      ticking_.emplace_back(room.get(), room->start_tick());
-    }
+    if (const std::optional<HostedRoom::Turn> turn = turn_for(*room, spare_others))
+      ticking_.emplace_back(room.get(), room->start(*turn));
   }
   for (const auto& [room, tick] : ticking_) common_.tasks->wait_quietly(tick);
-  for (const auto& [room, tick] : ticking_) settle(*room, tick);
+  phase_times_ = {};
+  for (const auto& [room, tick] : ticking_) {
+    room->profile().add_to(phase_times_);
+    settle(*room, tick);
+  }
   ticking_.clear();
 }
 
@@ -220,15 +251,19 @@ void Lobby::settle(HostedRoom& room, const Future& tick) {
     const Requests& requests = room.world().requests();
     if (requests.empty() || requests.begin()->first > *room.closing_after) remove_room(room, Ending::finished);
   } else if (room.seats().empty() && !timers_.pending(room.expiry)) {
-    room.expiry = after(common_.settings->rooms.empty_seconds, [this, &room] {
-      close_room(room, {CloseCode::room_finished, "the room is empty"});
-    });
+    close_if_empty_after(room, common_.settings->rooms.empty_seconds);
   }
+}
+
+void Lobby::close_if_empty_after(HostedRoom& room, double seconds) {
+  room.expiry = after(seconds, [this, &room] { close_room(room, {CloseCode::room_finished, "the room is empty"}); });
 }
 
 void Lobby::close_room(HostedRoom& room, const CloseReason& reason) {
   if (room.closing_after) return;
   room.closing_after = room.world().requests_made();
+  // Its last answers come as inputs to a tick.
+  room.paused = false;
   log::limited(LogLevel::info, "room {} closes: {}", quote(room.name()), reason.text);
   for (auto& [player, seat] : room.seats()) {
     if (seat.session != nullptr) close(*seat.session, reason);
@@ -244,34 +279,6 @@ void Lobby::remove_room(HostedRoom& room, Ending ending) {
   if (Journal* journal = room.journal()) journal->end(ending, ending == Ending::failed ? nullptr : &room.world());
   room.forget_crashes();
   std::erase_if(rooms_, [&](const auto& held) { return held.get() == &room; });
-}
-
-std::size_t Lobby::journals_failing() const {
-  const auto failing = [](const auto& room) {
-    return room->journal() != nullptr && !room->journal()->failing().empty();
-  };
-  return static_cast<std::size_t>(std::count_if(rooms_.begin(), rooms_.end(), failing));
-}
-
-void Lobby::report_losses() {
-  for (const auto& room : rooms_) {
-    if (const std::uint64_t skipped = std::exchange(room->ticks_skipped, 0)) {
-      log::limited(LogLevel::warn,
-                   "room {} takes {:.1f} ms a tick, and sat out {} ticks so that other rooms could keep time",
-                   quote(room->name()), in_seconds(room->tick_cost()) * 1000, skipped);
-    }
-    const Losses& losses = room->world().losses();
-    if (std::exchange(room->reported_losses, losses) == losses) continue;
-    log::limited(LogLevel::warn,
-                 "room {} has dropped {} spawns, {} messages, {} events, {} timers and {} inputs so far",
-                 quote(room->name()), losses.spawns, losses.messages, losses.events, losses.timers, losses.inputs);
-  }
-}
-
-std::size_t Lobby::entity_count() const {
-  std::size_t count = 0;
-  for (const auto& room : rooms_) count += room->world().entity_count();
-  return count;
 }
 
 }  // namespace tickd

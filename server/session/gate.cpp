@@ -44,21 +44,23 @@ Pong pong_for(std::uint64_t stamp, const HostedRoom* room) {
 
 }  // namespace
 
-Gate::Gate(Reactor& reactor, Lobby& lobby, const RoomCommon& common)
+Gate::Gate(Reactor& reactor, Lobby& lobby, Probe& probe)
     : reactor_(&reactor),
       lobby_(&lobby),
-      clock_(common.clock),
-      tasks_(common.tasks),
-      common_{common.settings, &common.blueprint->schema(), schema_to_text(common.blueprint->schema()),
-              hash_schema(common.blueprint->schema())},
-      access_(common.settings->access),
-      site_(site_for(common.settings->access)),
-      tcp_(std::make_unique<Listener>(reactor, parse_address(common.settings->listen))) {
-  if (!common.settings->web.empty()) web_ = std::make_unique<Listener>(reactor, parse_address(common.settings->web));
+      clock_(lobby.common().clock),
+      tasks_(lobby.common().tasks),
+      probe_(&probe),
+      schema_(lobby.common().venues->at("").blueprint->schema()),
+      common_{lobby.common().settings, &schema_, schema_to_text(schema_), hash_schema(schema_)},
+      access_(common_.settings->access),
+      site_(site_for(common_.settings->access)),
+      tcp_(std::make_unique<Listener>(reactor, parse_address(common_.settings->listen))) {
+  if (!common_.settings->web.empty()) web_ = std::make_unique<Listener>(reactor, parse_address(common_.settings->web));
 }
 
 void Gate::receive() {
   common_.now_seconds += 1.0 / common_.settings->sim.tick_rate;
+  std::optional<Timed> timed(std::in_place, probe_, TickPhase::receive);
   // Reads are asked for again only after the poll, so each connection gets one a tick however fast it sends.
   reactor_->poll();
   const std::size_t sessions = sessions_.size();
@@ -66,7 +68,8 @@ void Gate::receive() {
   if (web_) accept(*web_);
   // A newcomer's hello has usually arrived already.
   if (sessions_.size() != sessions) reactor_->poll();
-  read_seated();
+  timed.reset();
+  if (!ready_.empty()) read_seated();
   read_greetings();
 }
 
@@ -104,6 +107,7 @@ void Gate::read_seated() {
   verdicts_.resize(std::max(verdicts_.size(), ready_.size()));
   read_jobs_ = std::clamp<std::size_t>(ready_.size() / kReadsPerJob, 1, tasks_->workers());
   const auto read_share = [this](std::size_t job) {
+    const Timed timed(probe_, TickPhase::receive);
     const std::size_t end = ready_.size() * (job + 1) / read_jobs_;
     for (std::size_t i = ready_.size() * job / read_jobs_; i < end; ++i) {
       if (i + 1 < end) prefetch(ready_[i + 1], sizeof(Session));
@@ -116,6 +120,7 @@ void Gate::read_seated() {
 }
 
 void Gate::read_greetings() {
+  const Timed timed(greeting_.empty() ? nullptr : probe_, TickPhase::receive);
   // A handshake that overruns is paid for by those of the next ticks.
   const std::uint32_t tick_rate = common_.settings->sim.tick_rate;
   const Duration share = Duration(std::chrono::seconds(1)) / tick_rate / kHandshakeShare;

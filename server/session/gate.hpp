@@ -11,10 +11,10 @@ namespace tickd {
 class Gate {
  public:
   /// Starts listening. Throws `Error`.
-  Gate(Reactor& reactor, Lobby& lobby, const RoomCommon& common);
+  Gate(Reactor& reactor, Lobby& lobby, Probe& probe);
 
   Peer local() const { return tcp_->local(); }
-  std::optional<Peer> web() const { return web_ ? std::optional(web_->local()) : std::nullopt; }
+  std::optional<Address> web_address() const { return web_ ? std::optional(web_->local().address) : std::nullopt; }
   Access& access() { return access_; }
   std::size_t session_count() const { return sessions_.size(); }
   const Traffic& traffic() const { return traffic_; }
@@ -43,6 +43,8 @@ class Gate {
   Lobby* lobby_;
   const Clock* clock_;
   TaskMaster* tasks_;
+  Probe* probe_;
+  Schema schema_;
   SessionCommon common_;
   Access access_;
   WebSite site_;

@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "net/stream.hpp"
 #include "server/access/address_quota.hpp"
+#include "server/monitor/census.hpp"
 #include "server/replication/subscriber.hpp"
 #include "server/session/inbound.hpp"
 #include "server/session/token_bucket.hpp"
@@ -22,12 +23,6 @@ struct SessionCommon {
   std::uint64_t schema_hash;
   /// The server's time, which counts ticks, so a stall of the server is held against no client.
   double now_seconds = 0;
-};
-
-struct Traffic {
-  std::uint64_t received_bytes = 0;
-  std::uint64_t sent_bytes = 0;
-  std::uint64_t skipped_updates = 0;
 };
 
 class Session final : public Subscriber {

@@ -54,7 +54,22 @@ Blueprint::Blueprint(detail::Definition game, BlueprintOptions options)
   }
   capacities_[0] = 1;
   grid_ = make_grid_shape(level_.size(), grid_cell_side_);
-  put_level_frame(level_frame_, {"", level_.size(), {}, 1, level_.walls()});
+  level_name_ = std::move(options.level_name);
+  const Level::Layout& layout = level_.layout();
+  put_level_frame(level_frame_, {level_name_, level_.size(), layout.origin, layout.units_per_tile, level_.walls()});
+  placements_.fill(level_, archetypes_);
+  // A larger level takes hundreds of megabytes, which only a game that finds paths should pay.
+  constexpr std::size_t kCellsPreparedMax = std::size_t{1} << 22U;
+  if (!level_.walls().empty() && level_.walls().size() <= kCellsPreparedMax) navigation();
+}
+
+const Navigation& Blueprint::navigation() const {
+  if (!navigation_loaded_.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(navigation_loading_);
+    if (!navigation_) navigation_.emplace(level_);
+    navigation_loaded_.store(true, std::memory_order_release);
+  }
+  return *navigation_;
 }
 
 void Blueprint::build_schema() {

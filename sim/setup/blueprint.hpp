@@ -7,7 +7,9 @@
 
 #include "protocol/schema/schema.hpp"
 #include "sim/setup/archetypes.hpp"
+#include "sim/setup/placements.hpp"
 #include "sim/setup/sim_settings.hpp"
+#include "sim/space/navigation.hpp"
 #include "sim/world/flow_state.hpp"
 
 namespace tickd {
@@ -23,6 +25,8 @@ struct BlueprintOptions {
   std::function<void(Archetypes&)> adjust_archetypes{};
   /// By the name of the entity type.
   std::map<std::string, std::uint32_t, std::less<>> capacities{};
+  /// What rooms ask for the level by. Empty for the default one.
+  std::string level_name{};
 };
 
 /// A game after its `setup`: everything that its rooms share. Safe to read from any thread.
@@ -47,6 +51,10 @@ class Blueprint {
   const SimSettings& sim() const { return sim_; }
   const Object& settings() const { return settings_; }
   const Level& level() const { return level_; }
+  const std::string& level_name() const { return level_name_; }
+  const Placements& placements() const { return placements_; }
+  /// For a level with walls.
+  const Navigation& navigation() const;
   /// For the clients that ask for it.
   const std::string& level_frame() const { return level_frame_; }
   const detail::GridShape& grid() const { return grid_; }
@@ -87,7 +95,12 @@ class Blueprint {
   SimSettings sim_;
   Object settings_;
   Level level_{Vec2{1024, 1024}};
+  std::string level_name_;
   std::string level_frame_;
+  Placements placements_;
+  mutable std::mutex navigation_loading_;
+  mutable std::optional<Navigation> navigation_;
+  mutable std::atomic<bool> navigation_loaded_ = false;
   float grid_cell_side_ = 16;
   detail::GridShape grid_;
   float view_half_width_ = std::numeric_limits<float>::infinity();

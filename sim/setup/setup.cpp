@@ -40,6 +40,11 @@ void Setup::add_archetypes(const Type& type, std::string_view group, std::string
   blueprint_->archetypes_.declare(type, group, json);
 }
 
+void Setup::add_placeable(const Type& entity, const Type* archetype, std::size_t offset) {
+  blueprint_->entity_number(entity);
+  blueprint_->placements_.declare(entity, archetype, offset);
+}
+
 void Setup::add_resource(const void* key, std::function<std::shared_ptr<const void>(const Level&)> load) {
   for (const Blueprint::Resource& other : blueprint_->resources_) {
     if (other.key == key) throw Error("a resource is declared twice");

@@ -14,10 +14,12 @@ struct SimSettings {
   std::uint32_t messages_per_tick_max = 1U << 18U;
   std::uint32_t events_per_tick_max = 4096;
   std::uint32_t timers_max = 1U << 20U;
+  std::uint32_t path_steps_per_tick = 50'000;
 
   TICKD_FIELDS(SimSettings, shown(tick_rate, range(1, 1000)), sleep, shown(chunk_entities, range(1, 1 << 20)),
                shown(actions_per_entity_max, range(1, 1 << 20)), shown(messages_per_tick_max, range(1, 1 << 24)),
-               shown(events_per_tick_max, range(1, 1 << 20)), shown(timers_max, range(1, 1 << 26)))
+               shown(events_per_tick_max, range(1, 1 << 20)), shown(timers_max, range(1, 1 << 26)),
+               shown(path_steps_per_tick, range(1, 1 << 28)))
 };
 
 }  // namespace tickd

@@ -44,6 +44,18 @@ Level::Level(std::uint32_t columns, std::uint32_t rows, std::vector<std::uint8_t
   walls_ = std::move(walls);
 }
 
+Level::Level(std::uint32_t columns, std::uint32_t rows, std::vector<std::uint8_t> walls, Layout layout)
+    : Level(columns, rows, std::move(walls)) {
+  layout_ = std::move(layout);
+  for (const LevelObject& listed : objects()) by_id_.emplace_back(listed.id, by_id_.size());
+  std::sort(by_id_.begin(), by_id_.end());
+}
+
+const LevelObject* Level::object(std::uint32_t id) const {
+  const auto found = std::lower_bound(by_id_.begin(), by_id_.end(), std::pair{id, std::size_t{0}});
+  return id != 0 && found != by_id_.end() && found->first == id ? &objects()[found->second] : nullptr;
+}
+
 Level Level::from_rows(const std::vector<std::string_view>& rows) {
   std::vector<std::uint8_t> walls;
   for (const std::string_view row : rows) {

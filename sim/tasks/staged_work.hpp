@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/tasks/probe.hpp"
 #include "sim/tasks/task_master.hpp"
 
 namespace tickd {
@@ -16,27 +17,20 @@ class StagedWork {
   /// Call until it returns false. While it returns true, the task should return `Step::after(awaited())`.
   bool resume() {
     const Running running(label);
-    for (; stage_ < stages_; end_stage(stage_++)) {
-      if (batch_.valid()) {
-        const Future finished = std::move(batch_);
-        finished.get();
-        continue;
+    while (stage_ < stages_) {
+      // Stages of one phase share a span, which saves reading the clock.
+      const TickPhase phase = phase_of(stage_);
+      const Timed timed(probe, phase);
+      for (; stage_ < stages_ && phase_of(stage_) == phase; end_stage(stage_++)) {
+        if (launch_or_collect()) return true;
       }
-      const std::size_t jobs = begin_stage(stage_);
-      if (jobs > 1) {
-        batch_ = tasks_->add_batch(jobs, [this](std::size_t job) {
-          const Running in_job(label);
-          run_job(stage_, job);
-        });
-        return true;
-      }
-      if (jobs == 1) run_job(stage_, 0);
     }
     stage_ = 0;
     return false;
   }
   const Future& awaited() const { return batch_; }
 
+  Probe* probe = nullptr;
   /// `running_label` holds this on each thread that is doing the work, so that a crash can be put down to it.
   const char* label = nullptr;
   static inline thread_local const char* running_label = nullptr;
@@ -58,6 +52,25 @@ class StagedWork {
     ~Running() { running_label = nullptr; }
   };
 
+  /// Returns true if the stage's jobs have been launched, and false once they are done.
+  bool launch_or_collect() {
+    if (batch_.valid()) {
+      const Future finished = std::move(batch_);
+      finished.get();
+      return false;
+    }
+    const std::size_t jobs = begin_stage(stage_);
+    if (jobs == 1) run_job(stage_, 0);
+    if (jobs <= 1) return false;
+    batch_ = tasks_->add_batch(jobs, [this](std::size_t job) {
+      const Running in_job(label);
+      const Timed timed(probe, phase_of(stage_));
+      run_job(stage_, job);
+    });
+    return true;
+  }
+
+  virtual TickPhase phase_of(int stage) const = 0;
   /// Returns the number of jobs.
   virtual std::size_t begin_stage(int stage) = 0;
   virtual void run_job(int stage, std::size_t job) = 0;

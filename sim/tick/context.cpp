@@ -60,6 +60,30 @@ std::span<const std::string_view> Context::archetype_names(const Type& type) con
 
 const void* Context::find_resource(const void* key) const { return lane_->world().blueprint().resource(key); }
 
+std::span<const Placed<const void*>> Context::placed_as(const Type& type) const {
+  return lane_->world().blueprint().placements().of(type);
+}
+
+void Context::find_path(Vec2 from, Vec2 goal) {
+  const World& world = lane_->world();
+  const std::uint16_t number = world.blueprint().message_number(type_of<Path>);
+  if (world.pool_of(self_).definition().handlers[number] == nullptr)
+    throw Error("it asks for a path, and has no handler for tickd::Path");
+  const Path question{goal};
+  lane_->add({.kind = Action::Kind::find_path, .type = number, .source = self_, .place = from}, &question,
+             sizeof question);
+}
+
+std::optional<Way> Context::flow(Vec2 from, Vec2 goal, float range) const {
+  if (!(range >= 0 && range <= Way::kRangeMax)) throw Error("a flow's range must be from 0 to 1024");
+  World& world = lane_->world();
+  if (!level().walls().empty())
+    return lane_->flow_reader().way(world.blueprint().navigation(), world.flow_fields(), now_, from, goal, range);
+  const float distance = (goal - from).length();
+  return level().wall_at(from) || level().wall_at(goal) || distance > range ? std::nullopt
+                                                                            : std::optional(Way{goal, distance});
+}
+
 bool Context::alive(Id entity) const { return lane_->world().alive(entity); }
 
 PlayerId Context::owner(Id entity) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/tick/path_requests.hpp"
 #include "sim/world/input_batch.hpp"
 #include "sim/world/world.hpp"
 
@@ -17,7 +18,7 @@ struct Delivery {
   PlayerId sender{};
   TimerId timer{};
   Tick seen = 0;
-  /// Players' inputs come first, then timers, then messages by (source, sequence).
+  /// Players' inputs come first, then timers, then messages by (source, sequence), then paths.
   std::size_t order = 0;
 };
 
@@ -28,6 +29,7 @@ struct FrameContext {
   ActionList actions;
   /// The messages of the timers that are due.
   ActionList fired;
+  PathRequests paths;
   std::vector<Delivery> for_room;
   std::vector<Delivery> for_entities;
   /// `for_entities` split between the jobs of Apply. No target is in two.

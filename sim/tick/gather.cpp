@@ -43,6 +43,8 @@ class Gatherer {
     for (const Action& action : frame_->actions.actions()) set_timer(action);
     fire_timers();
     for (const Action& action : frame_->actions.actions()) route(action);
+    for (const auto& [asker, message, path] : frame_->paths.serve(*world_, frame_->actions))
+      deliver({asker, asker, &path, message});
     settle_claims(*world_, frame_->for_room);
   }
 

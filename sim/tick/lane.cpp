@@ -66,6 +66,11 @@ void Lane::reserve_for_room() {
   source_cancels_.reserve(16);
 }
 
+FlowReader& Lane::flow_reader() {
+  if (!flow_reader_) flow_reader_ = std::make_unique<FlowReader>();
+  return *flow_reader_;
+}
+
 const Delivery& Lane::delivery() const {
   static constexpr Delivery kNone{};
   return delivery_ != nullptr ? *delivery_ : kNone;
@@ -94,7 +99,7 @@ void Lane::add(const Action& action, const void* payload, std::size_t bytes) {
     return;
   }
   if (action.kind == Action::Kind::cancel) source_cancels_.push_back(action.timer);
-  (action.kind >= Action::Kind::announce ? events_ : actions_).add(action, payload, bytes);
+  (action.is_event() ? events_ : actions_).add(action, payload, bytes);
 }
 
 TimerId Lane::next_timer(Id self) {

@@ -48,6 +48,7 @@ class alignas(64) Lane {
   World& world() const { return *world_; }
   Reading reading() const { return reading_; }
   FoundStack& found() { return found_; }
+  FlowReader& flow_reader();
   const Delivery& delivery() const;
   Random& random(Id self);
   void add(const Action& action, const void* payload, std::size_t bytes);
@@ -79,6 +80,7 @@ class alignas(64) Lane {
   Reading reading_ = Reading::frozen;
   const Delivery* delivery_ = nullptr;
   FoundStack found_;
+  std::unique_ptr<FlowReader> flow_reader_;
 
   Id random_owner_;
   Random random_;

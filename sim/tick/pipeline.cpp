@@ -28,6 +28,11 @@ void Pipeline::between_ticks(const std::function<void(Room&)>& code) {
   end_tick();
 }
 
+TickPhase Pipeline::phase_of(int stage) const {
+  if (stage == kGather) return TickPhase::gather;
+  return stage == kApply ? TickPhase::apply : TickPhase::simulate;
+}
+
 std::size_t Pipeline::begin_stage(int stage) {
   switch (stage) {
     case kGather:
@@ -43,14 +48,26 @@ std::size_t Pipeline::begin_stage(int stage) {
 
 void Pipeline::run_job(int stage, std::size_t job) {
   if (stage == kGather) return gather_share(*world_, frame_, job, jobs_);
-  if (stage == kApply) return lanes_[job]->deliver(frame_.shares[job]);
+  if (stage == kApply) return deliver_share(job);
   for (std::size_t next = next_chunk_++; next < chunks_.size(); next = next_chunk_++) {
     const Rows& rows = chunks_[next];
     if (stage == kFreeze) {
       rows.pool->freeze(rows.first, rows.count);
     } else {
+      const Timed timed(probe, TickPhase::simulate, rows.pool->type());
       lanes_[job]->update(*rows.pool, rows.first, rows.count);
     }
+  }
+}
+
+void Pipeline::deliver_share(std::size_t job) {
+  for (std::span<const Delivery> left = frame_.shares[job]; !left.empty();) {
+    const std::uint32_t type = left[0].target.type();
+    const auto end = std::partition_point(left.begin(), left.end(),
+                                          [&](const Delivery& delivery) { return delivery.target.type() == type; });
+    const Timed timed(probe, TickPhase::apply, type);
+    lanes_[job]->deliver({left.begin(), end});
+    left = {end, left.end()};
   }
 }
 
@@ -97,6 +114,8 @@ void Pipeline::close_lanes() {
 }
 
 void Pipeline::apply_serially() {
+  const bool rules_run = !frame_.for_room.empty() || !world_->flow().frames().empty();
+  std::optional<Timed> timed(std::in_place, rules_run ? probe : nullptr, TickPhase::apply, 0);
   room_lane_.begin(Lane::Phase::apply);
   for (const Delivery& delivery : frame_.for_room) {
     deliver_to_room(delivery);
@@ -116,6 +135,7 @@ void Pipeline::apply_serially() {
     remove_kicked(PlayerId::none);
     return done;
   });
+  timed.reset();
   room_lane_.hand_over();
   world_->wake_due(room_lane_.found());
 }
@@ -152,6 +172,7 @@ void Pipeline::simulate_serially() {
   for (std::size_t type = 0; type < world_->type_count(); ++type) {
     const Pool& pool = world_->pool(type);
     if (pool.definition().update_serially == nullptr) continue;
+    const Timed timed(probe, TickPhase::simulate, type);
     for (std::uint32_t index = 0; index < pool.slots().size(); ++index) {
       const Id id = pool.id_at(index);
       if (!pool.alive(id) || pool.slot(id).state != Slot::State::awake) continue;

@@ -32,12 +32,14 @@ class Pipeline final : public StagedWork {
     std::size_t count;
   };
 
+  TickPhase phase_of(int stage) const override;
   std::size_t begin_stage(int stage) override;
   void run_job(int stage, std::size_t job) override;
   void end_stage(int stage) override;
 
   std::size_t open_lanes(std::size_t jobs, Lane::Phase phase);
   std::size_t split_rows(bool for_freeze);
+  void deliver_share(std::size_t job);
   void close_lanes();
 
   void apply_serially();

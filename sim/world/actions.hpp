@@ -8,13 +8,26 @@
 namespace tickd {
 
 struct Action {
-  enum class Kind : std::uint8_t { send, claim, send_near, spawn, after, every, cancel, announce, announce_at, tell };
+  enum class Kind : std::uint8_t {
+    send,
+    claim,
+    send_near,
+    spawn,
+    after,
+    every,
+    cancel,
+    announce,
+    announce_at,
+    tell,
+    find_path
+  };
 
   Kind kind = Kind::send;
   /// For `send_near`, the type of the entities that get it.
   std::uint8_t target_type = 0;
   /// A message, event or entity type number, by `kind`.
   std::uint16_t type = 0;
+  /// A timer's delay, or how long a path has waited.
   std::uint32_t ticks = 0;
   Id source{};
   Id target{};
@@ -25,6 +38,8 @@ struct Action {
   /// Where its bytes start in the list's payloads.
   std::size_t payload = 0;
   std::size_t sequence = 0;
+
+  bool is_event() const { return kind >= Kind::announce && kind <= Kind::tell; }
 };
 
 class ActionList {

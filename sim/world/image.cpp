@@ -6,7 +6,7 @@ namespace tickd {
 const Type* payload_type(const Action& action, const detail::Definition& game) {
   if (action.kind == Action::Kind::cancel) return nullptr;
   if (action.kind == Action::Kind::spawn) return game.entities[action.type].type;
-  return (action.kind >= Action::Kind::announce ? game.events : game.messages)[action.type].type;
+  return (action.is_event() ? game.events : game.messages)[action.type].type;
 }
 
 WorldImage capture(const World& world) {

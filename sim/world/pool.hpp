@@ -49,6 +49,7 @@ class Pool {
   static std::size_t budget_bytes(const EntityDefinition& definition, std::size_t capacity, const GridShape& shape);
 
   const EntityDefinition& definition() const { return *definition_; }
+  std::uint32_t type() const { return type_; }
   std::size_t capacity() const { return capacity_; }
   std::size_t size() const { return slots_.size() - free_.size() - dead_count_; }
   std::size_t awake_count() const { return row_ids_.size(); }

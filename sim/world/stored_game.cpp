@@ -145,11 +145,14 @@ WorldImage StoredGame::read_image(Reader& in) {
     const bool follows_avatar = read_plain<bool>(in);
     image.players.push_back({id, avatar, read_plain<Vec2>(in), follows_avatar});
   }
-  read_actions(in, Action::Kind::after, Action::Kind::after, image.timers.entries);
+  read_actions(
+      in, [](const Action& action) { return action.kind == Action::Kind::after; }, image.timers.entries);
   while (image.timers.due.size() < image.timers.entries.actions().size()) image.timers.due.push_back(in.varint());
   read_frames(in, image);
-  read_actions(in, Action::Kind::send, Action::Kind::cancel, image.pending);
-  read_actions(in, Action::Kind::announce, Action::Kind::tell, image.events);
+  read_actions(
+      in, [](const Action& action) { return !action.is_event(); }, image.pending);
+  read_actions(
+      in, [](const Action& action) { return action.is_event(); }, image.events);
   image.requests_made = in.varint();
   for (std::uint64_t left = in.varint(); left > 0; --left) {
     auto [message, answer] = read_message(in);
@@ -201,9 +204,10 @@ void StoredGame::read_pool(std::size_t stored_type, Reader& in, WorldImage& imag
   image.pools[type] = std::move(pool);
 }
 
-void StoredGame::read_actions(Reader& in, Action::Kind first, Action::Kind last, ActionList& list) {
+void StoredGame::read_actions(Reader& in, bool (*belongs)(const Action&), ActionList& list) {
   for (std::uint64_t left = in.varint(); left > 0; --left) {
-    Action action{static_cast<Action::Kind>(in.count(static_cast<std::uint8_t>(last), "an action's kind"))};
+    Action action{
+        static_cast<Action::Kind>(in.count(static_cast<std::uint8_t>(Action::Kind::find_path), "an action's kind"))};
     const std::uint64_t stored_type = in.varint();
     action.target_type = read_placed_type(in);
     action.ticks = read_plain<std::uint32_t>(in);
@@ -213,13 +217,12 @@ void StoredGame::read_actions(Reader& in, Action::Kind first, Action::Kind last,
     action.player = read_plain<PlayerId>(in);
     action.radius = read_plain<float>(in);
     action.place = read_plain<Vec2>(in);
-    if (action.kind < first) throw Error("an action is in the wrong list");
+    if (!belongs(action)) throw Error("an action is in the wrong list");
     if (action.kind == Action::Kind::cancel) {
       list.add(action, "", 0);
       continue;
     }
-    const Numbering& types =
-        action.kind == Action::Kind::spawn ? entities_ : (action.kind >= Action::Kind::announce ? events_ : messages_);
+    const Numbering& types = action.kind == Action::Kind::spawn ? entities_ : (action.is_event() ? events_ : messages_);
     // An event has been sent already, so one of a type that is gone is no loss.
     if (&types == &events_ && stored_type < types.numbers.size() && types.numbers[stored_type] == kNoIndex) {
       decode({stored_->events[stored_type], Audience::server}, in, nullptr);

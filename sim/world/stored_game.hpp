@@ -53,7 +53,7 @@ class StoredGame {
   Id renumber(Id id) const;
   std::uint8_t read_placed_type(Reader& in) const;
   void read_pool(std::size_t stored_type, Reader& in, WorldImage& image);
-  void read_actions(Reader& in, Action::Kind first, Action::Kind last, ActionList& list);
+  void read_actions(Reader& in, bool (*belongs)(const Action&), ActionList& list);
   void read_frames(Reader& in, WorldImage& image) const;
 
   const Catalogue* stored_;

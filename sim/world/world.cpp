@@ -31,6 +31,7 @@ void World::begin_tick() {
   ++tick_;
   events_.clear();
   kicks_.clear();
+  flow_fields_.begin_tick();
 }
 
 const void* World::find(const Type& type, Id id, Reading reading) const {

@@ -4,6 +4,7 @@
 #include <tickd/losses.hpp>
 
 #include "sim/setup/blueprint.hpp"
+#include "sim/space/flow_field.hpp"
 #include "sim/world/actions.hpp"
 #include "sim/world/message_timers.hpp"
 #include "sim/world/players.hpp"
@@ -96,6 +97,7 @@ class World {
   /// Returns false if no such request waits.
   bool take_answer(std::uint16_t message, const void* answer);
 
+  FlowFields& flow_fields() { return flow_fields_; }
   MessageTimers& timers() { return timers_; }
   const MessageTimers& timers() const { return timers_; }
   FlowState& flow() { return flow_; }
@@ -151,6 +153,7 @@ class World {
   ActionList events_;
   std::vector<Kick> kicks_;
   Losses losses_;
+  FlowFields flow_fields_;
 };
 
 }  // namespace tickd

@@ -1,5 +1,6 @@
 """Runs the real binaries on loopback."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import socket
 import subprocess
 import threading
 import time
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -47,6 +49,15 @@ def wait_for(condition):
     return result
 
 
+def http(address, path, method="GET", body=None, **headers):
+    with contextlib.closing(HTTPConnection(address, timeout=PATIENCE)) as connection:
+        connection.request(method, path, body if body is None or isinstance(body, str) else json.dumps(body),
+                           {name.replace("_", "-"): value for name, value in headers.items()})
+        response = connection.getresponse()
+        text = response.read().decode()
+        return response.status, json.loads(text) if "json" in response.getheader("Content-Type", "") else text
+
+
 class Server:
     def __init__(self, *settings, program=LAB, listen="127.0.0.1:0", command=("serve",), **options):
         flags = [part for setting in settings for part in ("--set", setting)]
@@ -71,6 +82,14 @@ class Server:
             assert match or not ended, self.log
             return match
         return wait_for(found)
+
+    def http(self, path, method="GET", body=None, port="admin", **headers):
+        """Returns the status, and the body as JSON if it is that."""
+        address = self.wait_for_log(r"admin on http://(\S+)/" if port == "admin" else r"WebSocket on \w+://(\S+)/")[1]
+        return http(address, path, method, body, **headers)
+
+    def metric(self, name):
+        return float(re.search(rf"^{re.escape(name)} (\S+)$", self.http("/metrics")[1], re.MULTILINE)[1])
 
     def stats(self):
         """The next line of statistics."""

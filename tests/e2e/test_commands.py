@@ -12,7 +12,7 @@ import time
 
 import pytest
 
-from harness import (BUILD, LAB, ROOT, SANITIZED, SHARED, SHUTTING_DOWN, TICKD, closing, run, run_json, until, wait_for)
+from harness import (BUILD, LAB, ROOT, SANITIZED, SHUTTING_DOWN, TICKD, closing, run, run_json, until, wait_for)
 
 
 def test_sim_gives_one_hash_at_any_worker_count_and_another_for_another_seed():
@@ -168,23 +168,6 @@ def test_start_up_logs_the_memory_budget_and_warns_beyond_loopback(serve):
     if SANITIZED or subprocess.run([*isolated, "true"], capture_output=True).returncode != 0:
         pytest.skip("the second half needs a network namespace, and a build with no sanitizer")
     with subprocess.Popen([*isolated, LAB, "serve", "--listen", "0.0.0.0:0"], stderr=subprocess.PIPE) as exposed:
-        start = exposed.stderr.readline() + exposed.stderr.readline()
+        start = b"".join(exposed.stderr.readline() for _ in range(3))
         exposed.terminate()
     assert b"listening beyond loopback without tokens" in start
-
-
-def test_real_maps_load_and_nobody_enters_a_wall(serve):
-    levels = SHARED / "levels"
-    if not levels.is_dir():
-        pytest.skip("the folder of real levels is absent")
-    for name, expected in json.loads((levels / "expected.json").read_text()).items():
-        if name.startswith("movingai/"):
-            assert expected.items() <= run_json("level", levels / name).items()
-    rows = (levels / "movingai/den312d.map").read_text().splitlines()[4:]
-    server = serve(f"level={levels / 'movingai/den312d.map'}", "game.title_seconds=0.1", program=TICKD)
-    with subprocess.Popen([TICKD, "load", server.address, "--clients", "10", "--duration", "2"]) as bots:
-        updates = run("client", server.address, "--json", "--updates", 40).stdout.splitlines()
-    places = {(int(entity["position"]["x"]), int(entity["position"]["y"]))
-              for line in updates for entity in json.loads(line)["entities"] if "position" in entity}
-    assert bots.returncode == 0 and len(places) > 1
-    assert all(rows[y][x] in ".GS" for x, y in places)

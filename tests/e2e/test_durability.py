@@ -282,7 +282,15 @@ def test_the_committed_journal_still_opens():
     assert [player["name"] for player in players] == ["bot 1", "bot 2", "bot 3"]
     assert players[0]["position"] == {"x": 27.620417, "y": 21.448856}
     assert [scene["name"] for scene in state["scenes"]] == ["game", "wave"]
-    assert run_json("replay", file)["ticks"] == 150
+    assert run_json("replay", file, "--verify")["ticks"] == 150
+
+
+def test_the_committed_journal_with_objects_and_waiting_paths_still_opens():
+    file = ROOT / "tests/fixtures/arena-format-2.tickd"
+    state = run_json("replay", file, "--tick", 61, "--dump")
+    guards = [entity["fields"] for entity in state["entities"] if entity["fields"].get("hp") == 80]
+    assert [guard["kind"] for guard in guards] == ["strong", "strong"]
+    assert run_json("replay", file, "--verify")["ticks"] == 150
 
 
 def test_check_finds_a_stray_global_and_passes_the_stock_games():

@@ -6,9 +6,11 @@
 
 #include "client/conversation.hpp"
 #include "client/entity_reader.hpp"
-#include "config/levels/moving_ai.hpp"
+#include "config/levels/level_file.hpp"
+#include "config/levels/level_picture.hpp"
 #include "config/room_options.hpp"
 #include "config/text_file.hpp"
+#include "net/websocket.hpp"
 #include "protocol/codec/json_codec.hpp"
 #include "protocol/codec/random_value.hpp"
 #include "protocol/schema/compare.hpp"
@@ -16,6 +18,7 @@
 #include "server/journal/playback.hpp"
 #include "server/replication/replicator.hpp"
 #include "server/session/inbound.hpp"
+#include "server/web/viewer.hpp"
 #include "sim/tick/pipeline.hpp"
 #include "tests/support/lab.hpp"
 
@@ -195,11 +198,10 @@ void fuzz_values(std::string_view data) {
     encode_message(*shape.type, decode_message(*shape.type, again).data(), twice);
     require(twice == again);
   }
-  accepts([&] { parse_moving_ai(normalise_text(data)); });
-}
+  }
 
 Seeds value_seeds() {
-  Seeds seeds = {"type octile\r\nheight 2\nwidth 3\nmap\n.@.\nTGS\n"};
+  Seeds seeds;
   for (std::uint64_t seed = 0; seed < 4; ++seed) {
     const std::string bytes = seeds.emplace_back(random_bytes(type_of<Everything>, seed));
     Reader in(bytes);
@@ -283,13 +285,69 @@ Seeds journal_seeds() {
   return seeds;
 }
 
+/// A map of any format. What follows a form feed is the one file that it can refer to.
+void fuzz_levels(std::string_view data) {
+  accepts([&] {
+    const std::string text = normalise_text(data);
+    const std::size_t end = std::min(text.find('\f'), text.size());
+    const Level level = parse_level(text.substr(0, end), "map", {}, [&](const std::string&) { return text.substr(std::min(end + 1, text.size())); }).level;
+    if (level.walls().size() > 10'000) return;
+    level_as_svg(level);
+    for (const LevelObject& object : level.objects()) object.fill<Everything>();
+    std::string frame;
+    put_level_frame(frame, {"", level.size(), {}, 1, level.walls()});
+    Reader in(frame);
+    require(read_level_frame(in.take(in.varint()).substr(1)).walls == level.walls());
+  });
+}
+
+Seeds level_seeds() {
+  const std::string tileset = R"(<tileset firstgid="1" tilewidth="8" tileheight="8" objectalignment="top"><tileoffset x="1"/>
+<tile id="0"><objectgroup><object x="1" width="4" height="4" rotation="30"><ellipse/></object></objectgroup></tile></tileset>)";
+  Seeds seeds = {
+      "type octile\r\nheight 2\nwidth 3\nmap\n.@.\nTGS\n",
+      R"(<map width="2" height="1" tilewidth="8" tileheight="8">)" + tileset + R"(<group offsetx="4">
+<layer name="walls"><data encoding="base64" compression="zlib">eJxjZGBgYARiAAAUAAM=</data></layer>
+<layer><data encoding="base64" compression="zstd">KLUv/SAIQQAAAQAAAAEAAAA=</data></layer><layer><data><tile/><tile gid="1"/></data></layer>
+<objectgroup name="spawn"><object id="1" template="t" x="3" y="4"><polyline points="0,0 9,9"/></object></objectgroup></group></map>)" +
+          "\f<template>" + tileset + R"(<object gid="1"><properties><property name="a" type="class"><properties>
+<property name="b" type="int" value="1"/></properties></property></properties></object></template>)",
+      R"({"type": "map", "orientation": "isometric", "infinite": true, "tilewidth": 8, "tileheight": 4,
+"tilesets": [{"firstgid": 1, "source": "s"}], "layers": [{"type": "tilelayer", "chunks": [{"x": -2, "y": 0, "width": 2, "height": 1,
+"data": [1, 2]}]}, {"type": "objectgroup", "name": "walls", "objects": [{"gid": 1}, {"polygon": [{"x": 0, "y": 0}, {"x": 9, "y": 3}]}]}]})"
+      "\f{\"tiles\": {\"0\": {}}, \"tileproperties\": {\"1\": {\"solid\": true}}}"};
+  for (const std::string& seed : seeds) {
+    const std::size_t end = std::min(seed.find('\f'), seed.size());
+    parse_level(normalise_text(seed.substr(0, end)), "map", {}, [&](const std::string&) { return seed.substr(end + 1); });
+  }
+  return seeds;
+}
+
+/// What the web port reads.
+void fuzz_web(std::string_view data) {
+  static const WebSite site{[](std::string_view origin, std::string_view host) { return origin_allowed(origin, host, {}); },
+                            [](std::string_view path) { return viewer_page(path, {}).value_or(HttpResponse{404}); }};
+  WebSocketFilter filter(site, 1000);
+  std::string plain;
+  std::string wire;
+  for (std::size_t at = 0; at < data.size(); at += 7) filter.unwrap(data.substr(at, 7), plain, wire);
+  require(plain.size() <= data.size());
+  filter.wrap(plain, wire);
+}
+
+Seeds web_seeds() {
+  std::string wire;
+  WebSocketFilter client("localhost", "/", wire);
+  return {wire + std::string("\x02\x81\0\0\0\0z\x89\x80\0\0\0\0\x80\x81\0\0\0\0z", 20), "GET /viewer.json?a HTTP/1.1\r\nOrigin: http://[::1]:1\r\n\r\n"};
+}
+
 struct Target {
   std::string_view name;
   void (*run)(std::string_view);
   Seeds (*seeds)();
 };
 
-constexpr std::array<Target, 5> kTargets = {{{"journal", fuzz_journal, journal_seeds},
+constexpr std::array<Target, 7> kTargets = {{{"levels", fuzz_levels, level_seeds}, {"web", fuzz_web, web_seeds},{"journal", fuzz_journal, journal_seeds},
                                              {"server", fuzz_server, server_seeds},
                                              {"client", fuzz_client, client_seeds},
                                              {"schema", fuzz_schema, schema_seeds},

@@ -33,10 +33,18 @@ const std::vector<std::string> kShortMatch = {"game.title_seconds=0.5", "game.wa
                                               "game.ending_seconds=0.5"};
 constexpr Tick kMatchTicks = 790;
 
+const std::string kHall = "level=" TICKD_FIXTURES "/hall.map";
+
 TEST(Determinism, AWholeArenaMatchHasOneHashAtAnyWorkerCount) {
   for (const std::size_t workers : {1U, 2U, 3U, 8U})
-    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "32d49a04149ed473") << workers;
-  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "32d49a04149ed473");
+    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "CRYPTHASH") << workers;
+  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "CRYPTHASH");
+}
+
+TEST(Determinism, AMatchOfTheKindThatFormatOneStoredStillPlaysTheSame) {
+  std::vector<std::string> settings = kShortMatch;
+  settings.insert(settings.end(), {kHall, "archetypes=" TICKD_FIXTURES "/no_scent.json"});
+  EXPECT_EQ(play(arena::game(), settings, 1, 1, kMatchTicks), "32d49a04149ed473");
 }
 
 TEST(Determinism, AFlockHasOneHashAtAnyWorkerCount) {
@@ -89,7 +97,7 @@ class ArenaRoom : public testing::Test {
   }
   const arena::Player& player() const { return room.get<arena::Player>(room.avatar(ada)); }
 
-  TestRoom room{arena::game(), {.settings = {"game.title_seconds=1000"}}};
+  TestRoom room{arena::game(), {.settings = {kHall, "game.title_seconds=1000"}}};
   PlayerId ada = room.join("ada");
 };
 
@@ -113,6 +121,28 @@ TEST_F(ArenaRoom, ASkeletonKillsAPlayerWhoThenRevives) {
   EXPECT_TRUE(room.step_until([&] { return player().hp == 0; }, 1500));
   room.step(180);
   EXPECT_EQ(player().hp, arena::kPlayerHp);
+}
+
+TEST_F(ArenaRoom, ASkeletonFollowsAScentRoundAPillar) {
+  room.with([&](Room& world) { world.edit<arena::Player>(room.avatar(ada))->position = {9.5F, 11}; });
+  add_skeleton({12.5F, 11});
+  EXPECT_TRUE(room.step_until([&] { return player().hp < arena::kPlayerHp; }, 150));
+}
+
+TEST(Arena, TheLevelsGuardsWalkTheirRoutes) {
+  TestRoom room(arena::game(), {.settings = {"game.skeletons=0", "game.title_seconds=0.1", "game.wave_seconds=100", "archetypes=" TICKD_FIXTURES "/no_scent.json"}});
+  const PlayerId ada = room.join();
+  const Vec2 start = room.get<arena::Player>(room.avatar(ada)).position;
+  room.with([&](Room& world) {
+    const auto& objects = world.level().objects();
+    EXPECT_TRUE(std::any_of(objects.begin(), objects.end(), [&](const LevelObject& object) { return object.spawn && object.position == start; }));
+    world.edit<arena::Player>(room.avatar(ada))->hp = 0;
+  });
+  room.step(10);
+  const auto guard = room.all<arena::Skeleton>().at(0);
+  EXPECT_EQ(std::tuple(guard->kind.view(), guard->hp), std::tuple("strong", 80));
+  // The way to its route's second point is through four rooms.
+  EXPECT_TRUE(room.step_until([&] { return room.get<arena::Skeleton>(guard.id).position.x > 50; }, 4000));
 }
 
 TEST_F(ArenaRoom, AMatchAsksForItsResultToBeReportedAndHearsOnce) {

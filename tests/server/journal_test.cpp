@@ -303,7 +303,9 @@ TEST_F(Journals, SurviveTheFailureOfAnyOneOperation) {
     const bool failed = record(disk, kTicks);
     reported += failed ? 1 : 0;
     const std::vector<RestoredMatch> matches =
-        Archive(configuration.settings(), blueprint, std::make_shared<FaultyDisk>()).restore(tasks);
+        Archive(configuration.settings(), blueprint, std::make_shared<FaultyDisk>()).restore(tasks, [] {
+          return false;
+        });
     ASSERT_EQ(matches.size(), 1U) << "operation " << failing;
     EXPECT_EQ(hash_image(encode_image(matches[0].image, blueprint->game()), 1), hashes.at(matches[0].image.tick));
     EXPECT_TRUE(matches[0].image.tick == kTicks || (failed && matches[0].image.tick > kTicks - 24))

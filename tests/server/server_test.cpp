@@ -40,6 +40,16 @@ TEST(Schedule, CatchesUpByTheCapAndCountsTheRest) {
   EXPECT_EQ(clock.time, 1000h + 10s + 16'666'667ns);
 }
 
+TEST(Schedule, TicksThatWereSleptThroughAreNotDropped) {
+  FakeClock clock;
+  TickSchedule schedule(clock, 60, 15);
+  clock.time += 1s;
+  EXPECT_EQ(schedule.skip_to_now(), 59U);
+  EXPECT_FALSE(schedule.await_next().catching_up);
+  EXPECT_EQ(schedule.skip_to_now(), 0U);
+  EXPECT_EQ(clock.time, 1001h - 3599s);
+}
+
 TEST(Histogram, QuantilesAreWithinOnePercent) {
   Histogram histogram;
   for (int ms = 1; ms <= 1000; ++ms) histogram.add(std::chrono::milliseconds(ms));
@@ -74,6 +84,7 @@ class Clients : public testing::Test {
     return client.close_reason().text;
   }
 
+  void SetUp() override { server.open(nullptr, nullptr); }
   void TearDown() override {
     server.shut_down();
     EXPECT_TRUE(run_until([&] {
@@ -89,7 +100,8 @@ class Clients : public testing::Test {
       {.flags = {"listen=127.0.0.1:0", "workers=2", "session.silence_seconds=3600", "session.handshake_seconds=3600"}}};
   FakeClock clock;
   Reactor reactor;
-  Server server{configuration, clock, reactor};
+  Vitals vitals{clock, 5};
+  Server server{configuration, Venues(configuration), clock, reactor, vitals};
   std::vector<std::unique_ptr<Client>> clients;
 };
 
@@ -204,6 +216,14 @@ TEST_F(Clients, CanMirrorTheViewFromCallbacksAlone) {
     for (const ClientEntity& entity : client.entities()) EXPECT_EQ(mirror.at(entity.id()), entity.json());
   });
   EXPECT_TRUE(run_until([&] { return leaves > 50; }));
+}
+
+TEST_F(Clients, OneThatAsksIsSentTheLevel) {
+  clients.push_back(std::make_unique<Client>(ClientOptions{.address = server.address().text(), .wants_level = true}));
+  const Client& other = add_client("bob");
+  ASSERT_TRUE(joined(*clients[0]) && joined(other));
+  EXPECT_EQ(clients[0]->level()->size, (Vec2{100, 100}));
+  EXPECT_EQ(other.level(), nullptr);
 }
 
 }  // namespace

@@ -148,7 +148,7 @@ struct Lab {
   struct Options {
     std::uint32_t motes = 0;
     std::uint32_t tick_ms = 0;
-    TICKD_FIELDS(Options, shown(motes, range(0, 4000)), shown(tick_ms, range(0, 200)))
+    TICKD_FIELDS(Options, shown(motes, range(0, 4000)), shown(tick_ms, range(0, 10'000)))
   };
 
   using Entities = tickd::Types<Avatar, Mote, Beacon>;

@@ -6,6 +6,7 @@
 #include <tickd/archetype.hpp>
 #include <tickd/detail/lane_access.hpp>
 #include <tickd/message.hpp>
+#include <tickd/path.hpp>
 #include <tickd/random.hpp>
 
 namespace tickd {
@@ -80,6 +81,22 @@ class Context {
   const Resource& resource() const {
     return detail::as<Resource>(find_resource(&resource_key<Resource>));
   }
+
+  /// The entities that the level's objects stand for, ready to be spawned.
+  template <class Entity>
+  std::vector<Placed<Entity>> placed() const {
+    std::vector<Placed<Entity>> all;
+    for (const auto& [entity, object] : placed_as(detail::type_of<Entity>))
+      all.push_back({detail::as<Entity>(entity), object});
+    return all;
+  }
+
+  /// Asks for a shortest path. A `Path` comes as a message: in the next tick, or later if many are asking. Asking
+  /// again before then replaces the question.
+  void find_path(Vec2 from, Vec2 goal);
+  /// The next step towards `goal`, at once, or nothing if the way is longer than `range`. All who ask about one
+  /// cell share the work, so this is for many chasing few.
+  std::optional<Way> flow(Vec2 from, Vec2 goal, float range) const;
 
   bool alive(Id entity) const;
   PlayerId owner(Id entity) const;
@@ -177,6 +194,7 @@ class Context {
   const void* find_archetype(const detail::Type& type, std::string_view name) const;
   std::span<const std::string_view> archetype_names(const detail::Type& type) const;
   const void* find_resource(const void* key) const;
+  std::span<const Placed<const void*>> placed_as(const detail::Type& type) const;
   void post(Id target, const detail::Type& type, const void* message, bool claim);
   void post_near(const detail::Type& entity, Vec2 centre, float radius, const detail::Type& type, const void* message);
   TimerId schedule(std::uint32_t ticks, bool repeats, const detail::Type& type, const void* message);

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <string_view>
-#include <tickd/vec2.hpp>
+#include <tickd/level_geometry.hpp>
+#include <tickd/level_object.hpp>
 #include <vector>
 
 namespace tickd {
@@ -10,21 +11,36 @@ namespace tickd {
 /// Immutable, and shared by every room.
 class Level {
  public:
-  static constexpr float kSideMax = 1'000'000;
-  static constexpr std::size_t kCellsMax = std::size_t{1} << 26U;
+  static constexpr float kSideMax = LevelGeometry::kSideMax;
+  static constexpr std::size_t kCellsMax = LevelGeometry::kCellsMax;
   /// Smaller circles move as one of this radius.
   static constexpr float kRadiusMin = 1.0F / 16;
+
+  /// What a map has beside its walls.
+  struct Layout {
+    /// A point's tile in the map is `origin + point / units_per_tile`.
+    Vec2 origin{};
+    float units_per_tile = 1;
+    std::vector<LevelObject> objects{};
+  };
 
   /// Open ground.
   explicit Level(Vec2 size);
   /// Cells of one unit, row by row. A non-zero cell is a wall.
   Level(std::uint32_t columns, std::uint32_t rows, std::vector<std::uint8_t> walls);
+  Level(std::uint32_t columns, std::uint32_t rows, std::vector<std::uint8_t> walls, Layout layout);
   /// Rows of equal length, in which '#' is a wall.
   static Level from_rows(const std::vector<std::string_view>& rows);
 
   Vec2 size() const { return size_; }
   /// Row by row. Empty for open ground.
   const std::vector<std::uint8_t>& walls() const { return walls_; }
+  const Layout& layout() const { return layout_; }
+  /// In the order of the map's file.
+  const std::vector<LevelObject>& objects() const { return layout_.objects; }
+  /// Null if there is none.
+  const LevelObject* object(std::uint32_t id) const;
+
   bool wall_at(std::int32_t column, std::int32_t row) const;
   bool wall_at(Vec2 point) const;
   /// Whether a circle there is clear of every wall.
@@ -48,6 +64,9 @@ class Level {
   std::int32_t columns_;
   std::int32_t rows_;
   std::vector<std::uint8_t> walls_;
+  Layout layout_;
+  /// Each object's id and position in the list, sorted.
+  std::vector<std::pair<std::uint32_t, std::size_t>> by_id_;
 };
 
 }  // namespace tickd

@@ -7,7 +7,8 @@ namespace tickd {
 
 class Blueprint;
 
-/// Passed to the rules' `static void setup(tickd::Setup&)`, once at start-up. What it declares holds for every room.
+/// Passed to the rules' `static void setup(tickd::Setup&)`, once for each level that is loaded. What it declares
+/// holds for every room of that level.
 class Setup {
  public:
   explicit Setup(Blueprint& blueprint) : blueprint_(&blueprint) {}
@@ -38,6 +39,20 @@ class Setup {
   void archetypes(std::string_view group, std::string_view built_in_json) {
     add_archetypes(detail::type_of<Data>, group, built_in_json);
   }
+  /// Has `placed<Entity>()` give one for each object of the level whose class is the type's name, in any case. It is
+  /// at the object's position, and the object's properties fill the fields of their names.
+  template <class Entity>
+  void placeable() {
+    add_placeable(detail::type_of<Entity>, nullptr, 0);
+  }
+  /// The same, and also for each whose class names an archetype, which then goes in this field.
+  template <class Entity, class Data>
+  void placeable(Archetype<Data> Entity::*field) {
+    const Entity entity{};
+    const auto offset = reinterpret_cast<const char*>(&(entity.*field)) - reinterpret_cast<const char*>(&entity);
+    add_placeable(detail::type_of<Entity>, &detail::type_of<Data>, static_cast<std::size_t>(offset));
+  }
+
   /// Declares something costly and immutable. `load` runs at most once, when a room first asks for it.
   template <class Resource>
   void resource(std::function<Resource(const Level&)> load) {
@@ -67,6 +82,7 @@ class Setup {
   const void* game_settings(const detail::Type& type) const;
   void set_capacity(const detail::Type& type, std::uint32_t entities);
   void add_archetypes(const detail::Type& type, std::string_view group, std::string_view json);
+  void add_placeable(const detail::Type& entity, const detail::Type* archetype, std::size_t offset);
   void add_resource(const void* key, std::function<std::shared_ptr<const void>(const Level&)> load);
   void add_service(const detail::Type& answer, float timeout_seconds, std::function<void(void*, const Call&)> fill);
   std::vector<detail::FlowStep>& add_scene(const detail::Type& type, const void* name);

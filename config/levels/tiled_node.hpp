@@ -1,0 +1,57 @@
+// A Tiled file as a tree in the shape of Tiled's JSON. XML is turned into that, so one reader serves both.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <span>
+#include <tickd/error.hpp>
+
+namespace tickd {
+
+/// Not the ordered kind, which copies all its values whenever it grows.
+using TiledJson = nlohmann::json;
+
+inline constexpr std::size_t kTiledNestingMax = 32;
+
+/// XML or JSON. The result is an object, whose "type" says what the file holds. Throws `Error`.
+TiledJson parse_tiled_document(std::string_view text);
+
+/// Reads one object of the tree. A value may be text, as all are in XML. Each method throws `Error`, naming the key.
+class TiledNode {
+ public:
+  explicit TiledNode(const TiledJson& json);
+
+  /// Null if it is absent or null.
+  const TiledJson* find(const char* key) const;
+  bool has(const char* key) const { return find(key) != nullptr; }
+  /// Valid UTF-8. Empty if it is absent.
+  std::string text(const char* key) const;
+  /// Finite. With no `fallback`, it must be there.
+  double number(const char* key, std::optional<double> fallback = std::nullopt) const;
+  std::int64_t whole(const char* key, std::int64_t min, std::int64_t max,
+                     std::optional<double> fallback = std::nullopt) const;
+  bool flag(const char* key) const;
+  std::span<const TiledJson> list(const char* key) const;
+  /// What Tiled has called `class` in version 1.9, and `type` before and since.
+  std::string type() const { return text("class").empty() ? text("type") : text("class"); }
+  /// By name, with their own types, and with a class as a nested object.
+  TiledJson properties() const;
+
+  /// Runs `work`, and puts what this is, and its line if that is known, before any error.
+  template <class Work>
+  auto within(const char* what, const Work& work) const {
+    try {
+      return work();
+    } catch (const Error& error) {
+      throw Error(place(what) + ": " + error.what());
+    }
+  }
+  std::string place(const char* what) const;
+
+ private:
+  const TiledJson* json_;
+};
+
+/// Nothing unless `value` is true, false, 1 or 0, in any spelling.
+std::optional<bool> truth_of(const TiledJson& value);
+
+}  // namespace tickd

@@ -1,0 +1,58 @@
+#include "server/monitor/tracer.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <set>
+#include <utility>
+
+#include "protocol/text/json_text.hpp"
+
+namespace tickd {
+
+std::string_view name_of(TickPhase phase) {
+  constexpr std::array<std::string_view, kTickPhases> kNames = {"receive",  "gather",  "apply",
+                                                                "simulate", "journal", "replicate"};
+  return kNames.at(static_cast<std::size_t>(phase));
+}
+
+bool Tracer::start() {
+  const std::lock_guard lock(mutex_);
+  // Growing would copy it in the middle of a tick.
+  spans_.reserve(kSpansMax);
+  return !recording_.exchange(true);
+}
+
+void Tracer::add(std::string_view category, std::string_view name, const std::string& room, Duration began,
+                 Duration ended) {
+  static std::atomic<std::size_t> threads_seen = 0;
+  thread_local const std::size_t thread = ++threads_seen;
+  const std::lock_guard lock(mutex_);
+  if (recording() && spans_.size() < kSpansMax) spans_.push_back({category, name, &rooms_[room], thread, began, ended});
+}
+
+std::string Tracer::finish() {
+  std::unique_lock lock(mutex_);
+  recording_ = false;
+  const std::vector<Span> spans = std::exchange(spans_, {});
+  std::map<std::string, std::string> rooms = std::exchange(rooms_, {});
+  lock.unlock();
+
+  for (auto& [name, json] : rooms) json = json_string(name);
+  std::string json = R"({"traceEvents":[{"ph":"M","pid":1,"name":"process_name","args":{"name":"tickd"}})";
+  const auto out = std::back_inserter(json);
+  const auto micros = [](Duration duration) { return static_cast<double>(duration.count()) / 1000; };
+  std::set<std::size_t> threads;
+  for (const Span& span : spans) {
+    if (threads.insert(span.thread).second)
+      fmt::format_to(out, R"(,{{"ph":"M","pid":1,"tid":{0},"name":"thread_name","args":{{"name":"worker {0}"}}}})",
+                     span.thread);
+    fmt::format_to(
+        out, R"(,{{"ph":"X","pid":1,"tid":{},"cat":"{}","name":"{}","ts":{:.3f},"dur":{:.3f},"args":{{"room":{}}}}})",
+        span.thread, span.category, span.name, micros(span.began), micros(span.ended - span.began), *span.room);
+  }
+  fmt::format_to(out, R"(],"truncated":{}}})", spans.size() == kSpansMax);
+  return json;
+}
+
+}  // namespace tickd

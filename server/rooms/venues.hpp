@@ -1,0 +1,36 @@
+// What new rooms are made from: the game, set up once for each level.
+#pragma once
+
+#include "config/configuration.hpp"
+#include "server/journal/header.hpp"
+
+namespace tickd {
+
+struct Venue {
+  /// With `journalled`, it also packs the blueprint, which is too slow to do for each room.
+  Venue(std::shared_ptr<const Blueprint> of, bool journalled);
+
+  /// For the first file of a new match.
+  Header header(const std::string& room, const std::string& match, std::uint64_t seed,
+                const RoomOptions& options) const;
+
+  std::shared_ptr<const Blueprint> blueprint;
+  std::shared_ptr<const std::string> packed;
+};
+
+class Venues {
+ public:
+  /// Reads every level and the archetypes, and logs their warnings. Throws `UsageError`.
+  explicit Venues(const Configuration& configuration);
+  explicit Venues(std::shared_ptr<const Blueprint> only) { by_level_.try_emplace("", std::move(only), false); }
+
+  /// The name is empty for the default level, or one of `level_names`.
+  const Venue& at(const std::string& level) const { return by_level_.at(level); }
+  const std::vector<std::string>& level_names() const { return level_names_; }
+
+ private:
+  std::map<std::string, Venue> by_level_;
+  std::vector<std::string> level_names_;
+};
+
+}  // namespace tickd

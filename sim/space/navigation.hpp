@@ -1,0 +1,96 @@
+// What every search of one level needs, worked out once. Safe to read from any thread.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <tickd/level.hpp>
+#include <utility>
+
+namespace tickd {
+
+struct Cell {
+  std::int32_t x = 0;
+  std::int32_t y = 0;
+
+  /// `point` is inside the level.
+  static Cell of(Vec2 point) { return {static_cast<std::int32_t>(point.x), static_cast<std::int32_t>(point.y)}; }
+  Vec2 middle() const { return {static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F}; }
+  friend bool operator==(Cell, Cell) = default;
+  friend Cell operator+(Cell a, Cell b) { return {a.x + b.x, a.y + b.y}; }
+};
+
+/// Each is an eighth of a turn on from the last, so the odd ones are diagonal.
+inline constexpr std::array<Cell, 8> kMoves = {{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}}};
+
+class Navigation {
+ public:
+  /// The level has walls, and outlives this.
+  explicit Navigation(const Level& level);
+
+  std::int32_t columns() const { return columns_; }
+  std::int32_t rows() const { return rows_; }
+  std::uint32_t index(Cell cell) const { return static_cast<std::uint32_t>(cell.y * columns_ + cell.x); }
+  /// One bit for each of `kMoves` that may be made from a cell.
+  unsigned moves(std::uint32_t cell) const { return moves_[cell]; }
+  /// Cells that can reach each other share a number. A wall's, and that of any point outside, is zero.
+  std::uint32_t region(Vec2 point) const { return level_->wall_at(point) ? 0 : regions_[index(Cell::of(point))]; }
+  bool connected(Vec2 a, Vec2 b) const { return region(a) != 0 && region(a) == region(b); }
+  /// Zero if the level has no floor.
+  std::uint32_t largest_region() const { return largest_region_; }
+
+  struct Run {
+    /// To the cell where a path might have to turn, or else to the last before a wall.
+    std::int32_t cells;
+    bool may_turn;
+  };
+  /// Goes straight from a cell, by an even one of `kMoves`, testing 56 cells at a time.
+  Run run(Cell from, unsigned move) const;
+
+ private:
+  /// The floor as bits, in lines that run the way of one move, with walls all round.
+  struct Lines {
+    std::size_t stride = 0;
+    std::vector<char> bits;
+  };
+
+  void find_regions();
+  /// The line that a cell is on, and how far along it.
+  std::pair<std::size_t, std::size_t> place(Cell cell, unsigned move) const {
+    const Cell seen = move % 4 == 0 ? cell : Cell{cell.y, cell.x};
+    const std::int32_t along = move < 4 ? seen.x : (move == 4 ? columns_ : rows_) - 1 - seen.x;
+    return {static_cast<std::size_t>(seen.y) + 1, static_cast<std::size_t>(along)};
+  }
+
+  const Level* level_;
+  std::int32_t columns_;
+  std::int32_t rows_;
+  std::vector<std::uint8_t> moves_;
+  std::vector<std::uint32_t> regions_;
+  std::uint32_t largest_region_ = 0;
+  std::array<Lines, 4> lines_;
+};
+
+inline Navigation::Run Navigation::run(Cell from, unsigned move) const {
+  constexpr std::size_t kCellsPerWord = 56;
+  const Lines& lines = lines_[move / 2];
+  const auto [line, start] = place(from, move);
+  for (std::size_t at = start;; at += kCellsPerWord) {
+    const auto floor = [&](std::size_t of_line) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &lines.bits[of_line * lines.stride + at / 8], sizeof word);
+      return word >> (at % 8);
+    };
+    const std::uint64_t left = floor(line - 1);
+    const std::uint64_t right = floor(line + 1);
+    const std::uint64_t walls = ~floor(line) >> 1U;
+    // A side opens where it is floor just after a wall. Bit 0 is for the cell after `at`.
+    const std::uint64_t stops = walls | (left >> 1U & ~left) | (right >> 1U & ~right);
+    const auto first = static_cast<std::size_t>(std::countr_zero(stops));
+    if (first >= kCellsPerWord) continue;
+    const bool may_turn = (walls >> first & 1U) == 0;
+    return {static_cast<std::int32_t>(at - start + first + (may_turn ? 1 : 0)), may_turn};
+  }
+}
+
+}  // namespace tickd

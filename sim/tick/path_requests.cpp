@@ -1,0 +1,63 @@
+#include "sim/tick/path_requests.hpp"
+
+#include "sim/space/path_search.hpp"
+
+namespace tickd {
+namespace {
+
+/// Delivering an answer takes about as long as this many steps, however easy the search was.
+constexpr std::size_t kStepsPerAnswer = 8;
+
+/// Returns the steps that it took.
+std::size_t answer(const Blueprint& blueprint, Vec2 from, Path& path) {
+  const Level& level = blueprint.level();
+  if (level.walls().empty()) {
+    path.outcome = level.wall_at(from) || level.wall_at(path.goal) ? PathOutcome::unreachable : PathOutcome::found;
+    if (path.outcome == PathOutcome::found) path = {path.goal, path.outcome, (path.goal - from).length(), {path.goal}};
+    return 0;
+  }
+  thread_local PathSearch search;
+  path.outcome = search.find(blueprint.navigation(), from, path.goal, blueprint.sim().path_steps_per_tick);
+  path.length = static_cast<float>(search.length());
+  for (std::size_t turn = 0; turn < search.turns().size() && !path.turns.full(); ++turn)
+    path.turns.push_back(search.turns()[turn].middle());
+  return search.steps();
+}
+
+}  // namespace
+
+std::span<const PathRequests::Answered> PathRequests::serve(World& world, const ActionList& actions) {
+  waiting_.clear();
+  answered_.clear();
+  const auto& messages = world.blueprint().game().messages;
+  for (Action action : actions.actions()) {
+    if (action.kind != Action::Kind::find_path || !world.alive(action.source)) continue;
+    // Only after an upgrade, or in a damaged file.
+    if (messages[action.type].type != &type_of<Path> ||
+        world.pool_of(action.source).definition().handlers[action.type] == nullptr)
+      continue;
+    if (!waiting_.empty() && waiting_.back().source == action.source) {
+      // Asking again replaces the question, and keeps the place in the queue.
+      action.ticks = waiting_.back().ticks;
+      waiting_.pop_back();
+    }
+    waiting_.push_back(action);
+  }
+  std::sort(waiting_.begin(), waiting_.end(), [](const Action& a, const Action& b) {
+    return a.ticks != b.ticks ? a.ticks > b.ticks : a.source < b.source;
+  });
+  std::size_t steps = 0;
+  for (Action& request : waiting_) {
+    if (steps >= world.blueprint().sim().path_steps_per_tick) {
+      ++request.ticks;
+      world.pending().add(request, actions.payload(request), sizeof(Path));
+      continue;
+    }
+    Path& path = answered_.emplace_back(Answered{request.source, request.type, {}}).path;
+    std::memcpy(static_cast<void*>(&path), actions.payload(request), sizeof path);
+    steps += kStepsPerAnswer + answer(world.blueprint(), request.place, path);
+  }
+  return answered_;
+}
+
+}  // namespace tickd
