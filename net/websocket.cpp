@@ -163,8 +163,13 @@ void WebSocketFilter::unwrap(std::string_view received, std::string& plain, std:
   if (stage_ != Stage::open) return;
   unread_ = received;
   plain_ = &plain;
+  const bool failed = wslay_event_recv(context_.get()) != 0;
+  if (failed) {
+    // wslay answers a frame that it cannot parse with no status, and only a fresh start lets one be given.
+    open();
+    wslay_event_queue_close(context_.get(), WSLAY_CODE_PROTOCOL_ERROR, nullptr, 0);
+  }
   wslay_event_context* context = context_.get();
-  const bool failed = wslay_event_recv(context) != 0;
   if (wslay_event_want_write(context) != 0) send_queued(wire);
   if (wslay_event_get_close_received(context) != 0) {
     end(Stage::closed, "the other end closed the WebSocket with status " +

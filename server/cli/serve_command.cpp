@@ -22,16 +22,19 @@ int serve(const Invocation& invocation, const Configuration& configuration, Sign
       suggest_commands(invocation, settings.access, *server, replay != nullptr);
       service.run();
     }
-    if (!service.loading()) return 0;
-    log::info("stopped while levels were still being read");
-    log::Output::drain();
-    std::_Exit(0);
+    if (service.loading()) {
+      log::info("stopped while levels were still being read");
+      log::Output::drain();
+      std::_Exit(0);
+    }
   } catch (const Error& error) {
     // Whatever collects a log of JSON should get the reason too.
     if (settings.log.format == LogFormat::text) throw;
     log::write(LogLevel::error, error.what());
     return dynamic_cast<const UsageError*>(&error) != nullptr ? kExitUsage : kExitFailure;
   }
+  if (!log::Output::drain()) std::_Exit(0);
+  return 0;
 }
 
 }  // namespace

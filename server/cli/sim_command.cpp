@@ -30,7 +30,7 @@ void check_replaceable(const std::string& path) {
 
 int sim_command(const Invocation& invocation, const Configuration& configuration, const SimArguments& arguments) {
   const log::Output output(configuration.settings().log);
-  const std::shared_ptr<const Blueprint> blueprint = configuration.make_blueprint();
+  const std::shared_ptr<const Blueprint> blueprint = Venues(configuration).at("").blueprint;
   const std::uint64_t seed = configuration.settings().seed.value_or(1);
   TaskMaster tasks(configuration.workers());
   World world(*blueprint, logging_as("sim", {seed}));

@@ -53,20 +53,17 @@ Output::Output(const LogSettings& settings) {
   log.logger->set_level(convert(settings.level));
 }
 
-void Output::drain() {
+bool Output::drain() {
   report_left_out();
   // The writer has finished with every other line once it has taken this from the queue.
   state().logger->flush();
   for (int waited_ms = 0; waited_ms < kDrainMsMax && state().thread->queue_size() != 0; ++waited_ms)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return state().thread->queue_size() == 0;
 }
 
 Output::~Output() {
-  drain();
-  // If nothing reads the log, the writer never ends, and waiting for it would hold up the exit.
-  if (state().thread->queue_size() != 0) {
-    static_cast<void>(new std::shared_ptr(state().thread));
-  }
+  report_left_out();
   state().thread.reset();
   state().logger.reset();
 }

@@ -16,8 +16,9 @@ class Output {
   Output& operator=(const Output&) = delete;
   ~Output();
 
-  /// Waits a moment for the lines that are queued, for a program that is about to end with no destructors.
-  static void drain();
+  /// Waits a moment for the lines that are queued. If it returns false nothing is reading them, and the destructor
+  /// would wait for ever.
+  static bool drain();
 };
 
 bool enabled(LogLevel level);

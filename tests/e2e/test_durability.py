@@ -290,6 +290,8 @@ def test_the_committed_journal_with_objects_and_waiting_paths_still_opens():
     state = run_json("replay", file, "--tick", 61, "--dump")
     guards = [entity["fields"] for entity in state["entities"] if entity["fields"].get("hp") == 80]
     assert [guard["kind"] for guard in guards] == ["strong", "strong"]
+    assert [message["Path"]["goal"] for message in state["messages"] if "Path" in message] == [
+        {"x": 60.5, "y": 3.5}, {"x": 3.5, "y": 40.5}]
     assert run_json("replay", file, "--verify")["ticks"] == 150
 
 

@@ -37,8 +37,8 @@ const std::string kHall = "level=" TICKD_FIXTURES "/hall.map";
 
 TEST(Determinism, AWholeArenaMatchHasOneHashAtAnyWorkerCount) {
   for (const std::size_t workers : {1U, 2U, 3U, 8U})
-    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "CRYPTHASH") << workers;
-  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "CRYPTHASH");
+    EXPECT_EQ(play(arena::game(), kShortMatch, workers, 1, kMatchTicks), "614cbf29a0218a67") << workers;
+  EXPECT_NE(play(arena::game(), kShortMatch, 1, 2, kMatchTicks), "614cbf29a0218a67");
 }
 
 TEST(Determinism, AMatchOfTheKindThatFormatOneStoredStillPlaysTheSame) {
@@ -102,7 +102,7 @@ class ArenaRoom : public testing::Test {
 };
 
 TEST_F(ArenaRoom, ASkeletonPatrolsBackAndForthAndSleepsFarFromPlayers) {
-  const Id walker = add_skeleton({25, 5.5F});
+  const Id walker = add_skeleton({25, 15.5F});
   const Id sleeper = add_skeleton({55, 35});
   float least = 25;
   float most = 25;

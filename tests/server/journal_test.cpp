@@ -285,7 +285,7 @@ TEST_F(Journals, WithAnyByteFlippedAreRefused) {
       if (const JournalFile file(bytes); file.torn() && at + 1 == whole.size()) throw Error("is damaged");
     });
     ASSERT_TRUE(
-        contains(error, at < 14 ? "not a tickd journal" : (at < 18 ? "and this build reads format 1" : "is damaged")))
+        contains(error, at < 14 ? "not a tickd journal" : (at < 18 ? "and this build reads formats 1 to" : "is damaged")))
         << "byte " << at;
   }
 }
