@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { stepPlayer } from '../viewer/arena_step.js';
+import { FrameSplitter, Kind } from '../src/frames.js';
+import { helloFrame, readClose, schemaFrame } from '../src/handshake.js';
 import { Client, Predictor } from '../src/index.js';
+import { stepPlayer } from '../viewer/arena_step.js';
 import { apply, connect, LAB, run, scratchFolder, serve } from './support/programs.js';
 import { proxy } from './support/proxy.js';
 import { until } from './support/until.js';
@@ -57,15 +60,22 @@ test('inputs are applied once and in order across cuts and a killed server', asy
   assert.deepEqual(heard, Array(3).fill(['reconnecting', 'playing']).flat());
 });
 
-test('a server that comes back without an input that was used refuses the resume, and says why', async (t) => {
-  const server = await serve(t, { program: LAB });
-  const client = await connect(t, server.tcp);
-  await apply(client, 'Move', { speed: 1, bias: 0 });
-  await server.stop();
-  await serve(t, { listen: server.address, settings: ['game.name=crowd'] });
-  await until(() => client.status === 'closed');
-  assert.equal(client.closeReason.code, 'mismatch');
-  assert.match(client.closeReason.message, /Move/);
+test('the server can read the layout that a resume claims for an input, and names a difference', async (t) => {
+  const labMove = JSON.parse((await run(LAB, ['schema'])).stdout).inputs.find(({ name }) => name === 'Move');
+  const socket = createConnection(new URL((await serve(t)).tcp).port, '127.0.0.1');
+  t.after(() => socket.destroy());
+  const hello = { room: '', name: '', spectate: false, token: '', roomOptions: '', resumeToken: new Uint8Array() };
+  socket.write(helloFrame(hello, undefined, [labMove]));
+  const splitter = new FrameSplitter();
+  let refusal;
+  socket.on('data', (bytes) => {
+    for (const { kind, payload } of splitter.feed(bytes)) {
+      if (kind === Kind.schemaRequest) socket.write(schemaFrame([labMove]));
+      if (kind === Kind.close) refusal = readClose(payload);
+    }
+  });
+  assert.equal((await until(() => refusal)).code, 'mismatch');
+  assert.match(refusal.message, /Move\./);
 });
 
 test('a refusal has the code and the reason, and is final', async (t) => {

@@ -135,7 +135,7 @@ test('a game that it has never heard of is drawn, panned, zoomed, inspected and 
   await movesTo(fitted.x + 50);
   await page.click('#zoom-in');
   await movesTo(fitted.x + 75);
-  await page.mouse.click(canvas.x + fitted.x + 75, canvas.y + fitted.y);
+  await page.mouse.click(canvas.x + fitted.x + 75, canvas.y + (await spotOf(page, TYPE_COLOUR)).y);
   await shows(page, '#selected', 'Runner');
   assert.equal(Number(await field(page, 'entity id')), runner.avatar.id);
   assert.equal(await field(page, 'position'), '20.00, 20.00');
@@ -173,4 +173,18 @@ test('the admin page lists rooms, and pauses, steps and resumes one', async (t) 
   await row.getByText('Resume').click();
   await shows(page, '#status', 'Watching');
   assert.ok(await tickOn(page) > tick + 1);
+});
+
+test('the admin page asks for its token, and says when the server has no web port', async (t) => {
+  const [file, token] = [join(scratchFolder(t), 'token'), 't'.repeat(40)];
+  writeFileSync(file, token);
+  const server = await serve(t, { admin: true, settings: [`access.admin_token_file=${file}`] });
+  await connect(t, server.tcp, { room: 'vault' });
+  const page = await open(t, server.adminPage);
+  await shows(page, '#notice', '--web');
+  await shows(page, '#admin-note', /token/i);
+  await page.fill('#admin-token', token);
+  await page.click('text=Unlock');
+  await shows(page, '#rooms', 'vault');
+  assert.equal(await page.isVisible('#admin-login'), false);
 });

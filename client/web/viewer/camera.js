@@ -2,7 +2,9 @@
 
 const SCALE_MIN = 0.0005;
 const SCALE_MAX = 160;
-const FIT_MARGIN = 20;
+const FIT_MARGIN = 16;
+/** The buttons along the top. */
+const TOOLS_HEIGHT = 38;
 
 /** Which part of the world the canvas shows. Screen coordinates are CSS pixels. */
 export class Camera {
@@ -31,9 +33,10 @@ export class Camera {
 
   /** @param {{ width: number, height: number }} world */
   fit({ width, height }) {
+    const [across, down] = [this.width - 2 * FIT_MARGIN, this.height - 2 * FIT_MARGIN - TOOLS_HEIGHT];
+    this.#setScale(Math.min(across / width, down / height));
     this.x = width / 2;
-    this.y = height / 2;
-    this.#setScale(Math.min((this.width - 2 * FIT_MARGIN) / width, (this.height - 2 * FIT_MARGIN) / height));
+    this.y = height / 2 - TOOLS_HEIGHT / 2 / this.scale;
   }
 
   /** @param {Point} pixels */

@@ -4,11 +4,11 @@ import { sizedContext } from './dom.js';
 /** @import { Camera } from './camera.js' */
 
 const VOID = '#090c13';
-const FLOOR = '#151d2c';
-const GRID = '#1c2639';
-const WALL = '#33415e';
+const FLOOR = '#121927';
+const GRID = '#192234';
+const WALL = '#2c3953';
 const WALL_RIM = '#6379a8';
-const WALL_FACE = '#222c43';
+const WALL_FACE = '#1f2940';
 const SHADOW = '#04060c48';
 /** With fewer pixels for a cell than this, walls come from a bitmap of the whole level. */
 const DETAIL_SCALE_MIN = 6;
