@@ -12,7 +12,7 @@
 #include <tickd/error.hpp>
 
 #include "net/descriptor.hpp"
-#include "net/prefetch.hpp"
+#include "protocol/prefetch.hpp"
 
 namespace tickd {
 namespace {

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kWarningInterval = 5s;
 constexpr auto kChoresInterval = 5s;
-constexpr auto kPublicationInterval = 100ms;
+constexpr auto kPublicationInterval = 250ms;
 constexpr auto kGoodbyeMax = 500ms;
 constexpr std::size_t kServiceThreads = 8;
 
@@ -164,7 +164,7 @@ void Server::log_stats() {
 void Server::drain() {
   if (vitals_->stage.exchange(Vitals::Stage::draining) == Vitals::Stage::draining) return;
   lobby_.stop_joins();
-  log::info("draining: no new players, and {} rooms to finish", lobby_.room_count());
+  log::info("draining, and taking no new players; rooms left: {}", lobby_.room_count());
 }
 
 void Server::shut_down() {

@@ -1,13 +1,19 @@
 #include "client/load/load_bot.hpp"
 
 namespace tickd {
+namespace {
+
+/// People share rooms with these bots, so most often they have nothing to say.
+constexpr std::array<std::string_view, 32> kPhrases = {"hello", "over here", "follow me", "good game"};
+
+}  // namespace
 
 LoadBot::LoadBot(Shared& shared, ClientOptions options, Fault fault, Random random, Moment join_at)
     : shared_(&shared),
       options_(std::move(options)),
       fault_(fault),
       random_(random),
-      player_(random.keyed(1)),
+      player_(random.keyed(1), kPhrases),
       join_at_(join_at) {}
 
 void LoadBot::act(Moment now) {

@@ -33,16 +33,6 @@ class BitWriter {
     put(value ^ (std::uint64_t{1} << low_bits), low_bits);
   }
 
-  /// The first `count` bits of `bytes`.
-  void put_bits(const char* bytes, std::size_t count) {
-    for (std::size_t done = 0; done < count; done += kPutMax) {
-      const auto now = static_cast<unsigned>(std::min<std::size_t>(kPutMax, count - done));
-      std::uint64_t word = 0;
-      std::memcpy(&word, bytes + done / 8, (now + 7) / 8);
-      put(word & ((std::uint64_t{1} << now) - 1), now);
-    }
-  }
-
   /// The bits that have not reached the string yet.
   std::uint64_t held() const { return held_; }
   unsigned held_count() const { return held_count_; }
@@ -65,6 +55,17 @@ class BitWriter {
   unsigned held_count_ = 0;
 };
 
+/// Gives a writer the first `count` bits of `bytes`.
+template <class Writer>
+void put_bits(Writer& writer, const char* bytes, std::size_t count) {
+  for (std::size_t done = 0; done < count; done += BitWriter::kPutMax) {
+    const auto now = static_cast<unsigned>(std::min<std::size_t>(BitWriter::kPutMax, count - done));
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes + done / 8, (now + 7) / 8);
+    writer.put(word & ((std::uint64_t{1} << now) - 1), now);
+  }
+}
+
 /// Reads untrusted bits. Throws `Error` past the end.
 class BitReader {
  public:
@@ -79,6 +80,18 @@ class BitReader {
     position_ += count;
     return bits;
   }
+  /// The next 56 bits at least, with zeros past the end.
+  std::uint64_t peek() const {
+    const std::size_t first = position_ / 8;
+    std::uint64_t word = 0;
+    if (first + 8 <= bytes_.size()) {
+      std::memcpy(&word, bytes_.data() + first, 8);
+    } else if (first < bytes_.size()) {
+      std::memcpy(&word, bytes_.data() + first, bytes_.size() - first);
+    }
+    return word >> (position_ % 8);
+  }
+
   bool bit() { return take(1) != 0; }
 
   std::uint64_t gamma() {
@@ -93,17 +106,6 @@ class BitReader {
   }
 
  private:
-  std::uint64_t peek() const {
-    const std::size_t first = position_ / 8;
-    std::uint64_t word = 0;
-    if (first + 8 <= bytes_.size()) {
-      std::memcpy(&word, bytes_.data() + first, 8);
-    } else if (first < bytes_.size()) {
-      std::memcpy(&word, bytes_.data() + first, bytes_.size() - first);
-    }
-    return word >> (position_ % 8);
-  }
-
   std::string_view bytes_;
   std::size_t position_ = 0;
 };

@@ -14,7 +14,7 @@ double random_float(const Options& options, Random& random) {
 
 }  // namespace
 
-void encode_random(const Shape& shape, Random& random, std::string& out) {
+void encode_random(const Shape& shape, Random& random, std::string& out, std::span<const std::string_view> phrases) {
   const Type& type = *shape.type;
   const auto below = [&](std::size_t count) { return random.below(static_cast<std::uint32_t>(count)); };
   if (is_float(type.kind)) {
@@ -25,12 +25,14 @@ void encode_random(const Shape& shape, Random& random, std::string& out) {
                 limits.min + random.bits() % std::max<Integer>(1, limits.max - limits.min + 1));
   } else if (type.kind == Kind::structure) {
     for (const Field& field : type.fields) {
-      if (shape.has(field)) encode_random(shape.of(field), random, out);
+      if (shape.has(field)) encode_random(shape.of(field), random, out, phrases);
     }
   } else if (type.kind == Kind::enumeration || type.kind == Kind::variant) {
     const std::size_t position = below(type.fields.size());
     put_count(type, position, out);
-    if (type.kind == Kind::variant) encode_random(shape.of(type.fields[position]), random, out);
+    if (type.kind == Kind::variant) encode_random(shape.of(type.fields[position]), random, out, phrases);
+  } else if (type.kind == Kind::string && !phrases.empty()) {
+    put_string(out, phrases[below(phrases.size())].substr(0, type.bound));
   } else {
     const std::size_t count = type.kind == Kind::array ? type.bound : below(std::max<std::size_t>(type.bound, 1) + 1);
     put_count(type, count, out);
@@ -38,7 +40,7 @@ void encode_random(const Shape& shape, Random& random, std::string& out) {
       if (type.kind == Kind::string) {
         out.push_back(static_cast<char>('a' + below(26)));
       } else {
-        encode_random(shape.item(), random, out);
+        encode_random(shape.item(), random, out, phrases);
       }
     }
   }

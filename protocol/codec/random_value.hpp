@@ -7,6 +7,8 @@
 namespace tickd {
 
 /// Appends the bytes of a random valid value. A float with no declared range lies between -1 and 1.
-void encode_random(const Shape& shape, Random& random, std::string& out);
+/// Text is one of `phrases` if there are any, and otherwise letters.
+void encode_random(const Shape& shape, Random& random, std::string& out,
+                   std::span<const std::string_view> phrases = {});
 
 }  // namespace tickd

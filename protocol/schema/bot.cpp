@@ -7,7 +7,7 @@ namespace tickd {
 Bot::Move Bot::next(const std::vector<SchemaEntry>& inputs) {
   const auto roll = [&](std::size_t input, std::string& message) {
     message.clear();
-    encode_random({inputs[input].type}, random_, message);
+    encode_random({inputs[input].type}, random_, message, phrases_);
   };
   if (repeats_left_ == 0) {
     roll(0, held_);

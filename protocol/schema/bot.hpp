@@ -20,13 +20,15 @@ class Bot {
     std::string_view message;
   };
 
-  explicit Bot(Random random) : random_(random) {}
+  /// Any text that it sends is one of `phrases`, or else random letters.
+  explicit Bot(Random random, std::span<const std::string_view> phrases = {}) : random_(random), phrases_(phrases) {}
 
   /// `inputs` is not empty.
   Move next(const std::vector<SchemaEntry>& inputs);
 
  private:
   Random random_;
+  std::span<const std::string_view> phrases_;
   std::uint32_t repeats_left_ = 0;
   std::string held_;
   std::string other_;

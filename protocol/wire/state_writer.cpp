@@ -18,8 +18,10 @@ void encode_leaf(const Leaf& leaf, const void* entity, std::string& out) {
 
 /// Rounding makes steady movement miss its prediction by at most one step, so that has the short codes.
 void put_miss(BitWriter& bits, std::int64_t miss) {
-  if (miss == 0) return bits.put(0, 1);
-  if (miss == 1 || miss == -1) return bits.put(miss == 1 ? 0b001 : 0b101, 3);
+  // Which of those it is cannot be predicted, so a table stands in for branches.
+  static constexpr std::array<std::uint8_t, 3> kCodes = {0b101, 0, 0b001};
+  if (const auto index = static_cast<std::uint64_t>(miss + 1); index < kCodes.size()) [[likely]]
+    return bits.put(kCodes[index], 1 + 2 * (kCodes[index] & 1U));
   bits.put(0b11, 2);
   bits.put_gamma(zigzag(miss) - 2);
 }
@@ -33,7 +35,6 @@ bool same_memory(const Leaf& leaf, const void* a, const void* b) {
 
 /// Returns the leaf's new bytes, or null if clients already hold them.
 const std::string* refresh(const Leaf& leaf, const void* entity, void* baseline) {
-  if (same_memory(leaf, entity, baseline)) return nullptr;
   // Memory also differs in padding and in hidden fields, whose changes must not show even as a resend.
   thread_local std::string before;
   thread_local std::string after;
@@ -54,27 +55,29 @@ void start_baseline(const RecordPlan& plan, const void* entity, const Baseline& 
 
 bool put_change(const RecordPlan& plan, const void* entity, const Baseline& baseline, BitWriter& bits) {
   bits.put(1, 1);
-  bool missed = false;
+  std::uint64_t missed = 0;
   for (std::size_t i = 0; i < plan.moving.size(); ++i) {
     Motion& motion = baseline.motion[i];
     const std::int64_t velocity = steps_of(plan.moving[i], entity) - motion.value;
     put_miss(bits, velocity - motion.velocity);
-    missed |= velocity != motion.velocity;
+    missed |= static_cast<std::uint64_t>(velocity - motion.velocity);
     motion = {motion.value + velocity, velocity};
   }
   // Each changed leaf is led by a 1 and its distance from the last; a 0 ends them.
   std::size_t next = 0;
   for (std::size_t i = 0; i < plan.plain.size(); ++i) {
+    if (same_memory(plan.plain[i], entity, baseline.entity)) [[likely]]
+      continue;
     const std::string* bytes = refresh(plan.plain[i], entity, baseline.entity);
     if (bytes == nullptr) continue;
     bits.put(1, 1);
     bits.put_gamma(i - next + 1);
     bits.put_gamma(bytes->size() + 1);
-    bits.put_bits(bytes->data(), bytes->size() * 8);
+    put_bits(bits, bytes->data(), bytes->size() * 8);
     next = i + 1;
   }
   bits.put(0, 1);
-  return missed || next != 0;
+  return (missed | next) != 0;
 }
 
 void put_record(std::string& out, const RecordPlan& plan, Id id, const Baseline& baseline) {

@@ -41,31 +41,42 @@ struct StateHead {
 void put_state_head(std::string& out, const StateHead& head, std::span<const std::uint32_t> leaving,
                     std::size_t entering);
 
-/// Writes one entry for each entity that stays in view, in order. Unchanged neighbours share one.
+/// Ends the payload: one entry for each entity that stays in view, in order. Unchanged neighbours share one.
+/// Which entities have changed cannot be predicted, so nothing here branches on that.
 class ChangeList {
  public:
-  explicit ChangeList(std::string& out) : bits_(out) {}
+  /// There will be `entities` at most, whose changes take `change_bits` in all.
+  ChangeList(std::string& out, std::size_t entities, std::size_t change_bits) : out_(&out) {
+    const std::size_t start = out.size();
+    // No run's code has more than twice as many bits as the run has entities.
+    out.resize(start + (change_bits + 2 * entities) / 8 + 2 * sizeof held_);
+    next_ = out.data() + start;
+  }
 
-  void unchanged() { ++unchanged_; }
-  /// Where the bits from `put_change` go.
-  BitWriter& changed() {
-    end_run();
-    return bits_;
+  /// Passes over this many entities, which may be none.
+  void unchanged(std::size_t entities) {
+    const auto low_bits = static_cast<unsigned>(std::bit_width(entities | 1U)) - 1;
+    // A 0, then a gamma code. A view's limit keeps that within one word.
+    const std::uint64_t code = (2 * (entities ^ std::uint64_t{1} << low_bits) + 1) << (low_bits + 1);
+    const std::uint64_t any = 0 - static_cast<std::uint64_t>(entities != 0);
+    put(code & any, static_cast<unsigned>((2 * low_bits + 2) & any));
   }
-  void finish() {
-    end_run();
-    bits_.flush();
+  /// The bits from `put_change`, at most `BitWriter::kPutMax` at a time.
+  void put(std::uint64_t bits, unsigned count) {
+    held_ |= bits << held_count_;
+    held_count_ += count;
+    std::memcpy(next_, &held_, sizeof held_);
+    next_ += held_count_ / 8;
+    held_ >>= held_count_ & ~7U;
+    held_count_ &= 7U;
   }
+  void finish() { out_->resize(static_cast<std::size_t>(next_ - out_->data()) + (held_count_ != 0 ? 1 : 0)); }
 
  private:
-  void end_run() {
-    if (unchanged_ == 0) return;
-    bits_.put(0, 1);
-    bits_.put_gamma(std::exchange(unchanged_, 0));
-  }
-
-  BitWriter bits_;
-  std::uint64_t unchanged_ = 0;
+  std::string* out_;
+  char* next_;
+  std::uint64_t held_ = 0;
+  unsigned held_count_ = 0;
 };
 
 }  // namespace tickd

@@ -2,6 +2,7 @@
 
 #include "protocol/codec/field_error.hpp"
 #include "protocol/codec/numbers.hpp"
+#include "protocol/prefetch.hpp"
 
 namespace tickd {
 namespace {
@@ -19,17 +20,25 @@ void in_leaf(const RecordPlan& plan, const Leaf& leaf, const Work& work) {
   in_field(plan.type->name, [&] { in_field(leaf.path, work); });
 }
 
+[[gnu::noinline]] void check_in_full(const RecordPlan& plan, const Leaf& leaf, const Motion& motion) {
+  in_leaf(plan, leaf, [&] { dequantise(motion.value, leaf.shape.type->kind, leaf.shape.options); });
+}
+
 void check_motion(const RecordPlan& plan, const Leaf& leaf, const Motion& motion) {
   const Options& options = leaf.shape.options;
   // With no range and an ordinary step, only the count of steps can be wrong, and that is cheap to see.
-  if (!options.ranged && options.step < 1e20 && motion.value >= -kStepsMax && motion.value <= kStepsMax) return;
-  in_leaf(plan, leaf, [&] { dequantise(motion.value, leaf.shape.type->kind, options); });
+  if (options.ranged || options.step >= 1e20 || motion.value < -kStepsMax || motion.value > kStepsMax)
+    check_in_full(plan, leaf, motion);
 }
 
-std::int64_t take_miss(BitReader& bits) {
-  if (!bits.bit()) return 0;
-  if (!bits.bit()) return bits.bit() ? -1 : 1;
-  return unzigzag(bits.gamma() + 2);
+[[gnu::always_inline]] inline std::int64_t take_miss(BitReader& bits) {
+  // Which of the short codes comes next cannot be predicted, so a table stands in for branches.
+  static constexpr std::array<std::int8_t, 8> kMisses = {0, 1, 0, 0, 0, -1, 0, 0};
+  const auto code = static_cast<unsigned>(bits.peek() & 7U);
+  if ((code & 3U) == 3) [[unlikely]]
+    return bits.take(2), unzigzag(bits.gamma() + 2);
+  bits.take(1 + 2 * (code & 1U));
+  return kMisses[code];
 }
 
 bool same_values(const ViewEntity& a, const ViewEntity& b) {
@@ -47,6 +56,7 @@ ViewSchema::ViewSchema(Schema from) : schema(std::move(from)), hash(hash_schema(
 }
 
 void View::apply(std::string_view payload) {
+  prefetch_items(entities_);
   Reader in(payload);
   const auto flags = in.fixed<std::uint8_t>();
   if (flags >= 2 * kStateHasChecksum) throw Error("a state update has unknown flags");
@@ -98,12 +108,12 @@ void View::add_record(Reader& in) {
   const RecordPlan& plan = schema_->plans[plan_number];
   const auto index = static_cast<std::uint32_t>(in.count(Id::kIndexMax, "an entity's index"));
   const auto generation = static_cast<std::uint32_t>(in.count(Id::kGenerationMax, "an entity's generation"));
-  ViewEntity entity{Id(static_cast<std::uint32_t>(plan_number / 2), index, generation), &plan, {}, {}};
-  entity.motion.reserve(plan.moving.size());
+  ViewEntity entity{
+      Id(static_cast<std::uint32_t>(plan_number / 2), index, generation), &plan, Motions(plan.moving.size()), {}};
   entity.plain.reserve(plan.plain.size());
-  for (const Leaf& leaf : plan.moving) {
-    entity.motion.push_back({unzigzag(in.varint()), unzigzag(in.count(4 * kStepsMax, "a velocity"))});
-    check_motion(plan, leaf, entity.motion.back());
+  for (std::size_t i = 0; i < plan.moving.size(); ++i) {
+    entity.motion.edit()[i] = {unzigzag(in.varint()), unzigzag(in.count(4 * kStepsMax, "a velocity"))};
+    check_motion(plan, plan.moving[i], entity.motion[i]);
   }
   for (const Leaf& leaf : plan.plain) {
     const std::string_view start = in.rest();
@@ -120,18 +130,21 @@ void View::apply_changes(BitReader bits, std::size_t staying) {
     if (unchanged == 0 && !bits.bit()) unchanged = bits.gamma();
     const bool predicted = unchanged > 0;
     ViewEntity& entity = entities_[position];
-    entity.news = News::none;
-    for (std::size_t i = 0; i < entity.motion.size(); ++i) {
-      Motion& motion = entity.motion[i];
-      if (!predicted) motion.velocity += take_miss(bits);
-      if (motion.velocity == 0) continue;
-      motion.value += motion.velocity;
-      check_motion(*entity.plan, entity.plan->moving[i], motion);
-      entity.news = News::changed;
+    prefetch(&entities_[std::min(position + 16, staying - 1)], sizeof entity);
+    const std::span<Motion> motions = entity.motion.edit();
+    if (!predicted) {
+      for (Motion& motion : motions) motion.velocity += take_miss(bits);
     }
+    std::int64_t moved = 0;
+    for (std::size_t i = 0; i < motions.size(); ++i) {
+      moved |= motions[i].velocity;
+      motions[i].value += motions[i].velocity;
+      check_motion(*entity.plan, entity.plan->moving[i], motions[i]);
+    }
+    entity.news = moved != 0 ? News::changed : News::none;
     if (predicted) {
       --unchanged;
-    } else {
+    } else if (bits.bit()) {
       apply_plain_changes(bits, entity);
     }
   }
@@ -139,8 +152,9 @@ void View::apply_changes(BitReader bits, std::size_t staying) {
   bits.expect_end();
 }
 
+/// The bit that announces the first has been read.
 void View::apply_plain_changes(BitReader& bits, ViewEntity& entity) {
-  for (std::uint64_t next = 0; bits.bit();) {
+  for (std::uint64_t next = 0; next == 0 || bits.bit();) {
     next += bits.gamma();
     if (next > entity.plain.size()) throw Error("a change names a field that the entity lacks");
     const std::uint64_t size = bits.gamma() - 1;

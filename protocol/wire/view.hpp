@@ -3,7 +3,7 @@
 
 #include "protocol/codec/bits.hpp"
 #include "protocol/schema/schema.hpp"
-#include "protocol/wire/record.hpp"
+#include "protocol/wire/motions.hpp"
 
 namespace tickd {
 
@@ -25,7 +25,7 @@ struct ViewEntity {
 
   Id id;
   const RecordPlan* plan = nullptr;
-  std::vector<Motion> motion;
+  Motions motion;
   /// The checked bytes of each plain leaf.
   std::vector<std::string> plain;
   /// What the latest update did to it.

@@ -4,7 +4,7 @@ namespace tickd {
 namespace {
 
 constexpr std::chrono::seconds kWaitMax{10};
-constexpr std::size_t kPerTickMax = 2;
+constexpr std::chrono::microseconds kTimePerTick{500};
 
 }  // namespace
 
@@ -28,7 +28,8 @@ void Errands::sleep_for(std::chrono::duration<double> time) {
 
 void Errands::attend(Server& server) {
   std::unique_lock lock(mutex_);
-  for (std::size_t count = 0; count < kPerTickMax && !waiting_.empty(); ++count) {
+  for (const auto began = std::chrono::steady_clock::now();
+       !waiting_.empty() && std::chrono::steady_clock::now() - began < kTimePerTick;) {
     Errand& errand = *waiting_.front();
     waiting_.pop_front();
     errand.started = true;

@@ -76,6 +76,11 @@ class BoundedStream final : public httplib::Stream {
   std::size_t taken_ = 0;
 };
 
+std::string describe(httplib::Error error) {
+  if (error == httplib::Error::Connection || error == httplib::Error::ConnectionTimeout) return "it cannot be reached";
+  return error == httplib::Error::Read ? "no answer came" : httplib::to_string(error);
+}
+
 HttpRequest converted(const httplib::Request& from) {
   HttpRequest request{{from.method, from.path, 0, false, {}}, {}, from.params, from.body};
   for (const auto& [name, value] : from.headers) request.head.headers[lower_case(name)] = value;
@@ -198,8 +203,7 @@ HttpResponse http_call(const Address& server, const std::string& method, const s
     return response.body.append(bytes, size).size() <= kAnswerBytesMax && std::chrono::steady_clock::now() < deadline;
   };
   const httplib::Result result = client.send(request);
-  if (!result)
-    throw Error(method + ' ' + path + " at " + server.text() + " failed: " + httplib::to_string(result.error()));
+  if (!result) throw Error(method + ' ' + path + " at " + server.text() + " failed: " + describe(result.error()));
   response.status = result->status;
   return response;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "protocol/text/json_text.hpp"
+#include "sim/tasks/task_master.hpp"
 
 namespace tickd {
 
@@ -28,7 +29,8 @@ void Tracer::add(std::string_view category, std::string_view name, const std::st
   static std::atomic<std::size_t> threads_seen = 0;
   thread_local const std::size_t thread = ++threads_seen;
   const std::lock_guard lock(mutex_);
-  if (recording() && spans_.size() < kSpansMax) spans_.push_back({category, name, &rooms_[room], thread, began, ended});
+  if (recording() && spans_.size() < kSpansMax)
+    spans_.push_back({category, name, &rooms_[room], thread, began, ended, TaskMaster::in_batch()});
 }
 
 std::string Tracer::finish() {
@@ -48,8 +50,10 @@ std::string Tracer::finish() {
       fmt::format_to(out, R"(,{{"ph":"M","pid":1,"tid":{0},"name":"thread_name","args":{{"name":"worker {0}"}}}})",
                      span.thread);
     fmt::format_to(
-        out, R"(,{{"ph":"X","pid":1,"tid":{},"cat":"{}","name":"{}","ts":{:.3f},"dur":{:.3f},"args":{{"room":{}}}}})",
-        span.thread, span.category, span.name, micros(span.began), micros(span.ended - span.began), *span.room);
+        out,
+        R"(,{{"ph":"X","pid":1,"tid":{},"cat":"{}","name":"{}","ts":{:.3f},"dur":{:.3f},"args":{{"room":{},"parallel":{}}}}})",
+        span.thread, span.category, span.name, micros(span.began), micros(span.ended - span.began), *span.room,
+        span.parallel);
   }
   fmt::format_to(out, R"(],"truncated":{}}})", spans.size() == kSpansMax);
   return json;

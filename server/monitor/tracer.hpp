@@ -36,6 +36,7 @@ class Tracer {
     std::size_t thread;
     Duration began;
     Duration ended;
+    bool parallel;
   };
 
   std::atomic<bool> recording_ = false;

@@ -2,8 +2,7 @@
 
 namespace tickd {
 
-EntityEncoder::EntityEncoder(const World& world, std::size_t type, Audience audience, const PieceTable& table,
-                             std::uint32_t first_place)
+EntityEncoder::EntityEncoder(const World& world, std::size_t type, Audience audience, const PieceTable& table)
     : world_(&world),
       pool_(&world.pool(type)),
       plan_(*pool_->definition().type, audience),
@@ -11,26 +10,34 @@ EntityEncoder::EntityEncoder(const World& world, std::size_t type, Audience audi
                        (audience == Audience::owner || pool_->definition().visible_to != nullptr)),
       baseline_offset_(sizeof(Track) + plan_.moving.size() * sizeof(Motion)),
       table_(&table),
-      first_place_(first_place),
-      tracks_(pool_->capacity(),
-              baseline_offset_ + (plan_.type->size + alignof(Track) - 1) / alignof(Track) * alignof(Track)) {}
+      tracks_(0, baseline_offset_ + (plan_.type->size + alignof(Track) - 1) / alignof(Track) * alignof(Track)) {}
 
 void EntityEncoder::encode(std::uint32_t update, bool with_hashes, std::size_t job, std::size_t jobs, Pieces& pieces) {
   char* const flags = table_->wanted() + first_place_;
   const std::size_t end = pool_->slots().size() * (job + 1) / jobs;
-  for (std::size_t index = pool_->slots().size() * job / jobs; index < end; ++index) {
-    if (flags[index] == 0) {
-      const void* next = std::memchr(flags + index, 1, end - index);
-      if (next == nullptr) return;
-      index = static_cast<std::size_t>(static_cast<const char*>(next) - flags);
+  // The wanted are listed a batch at a time, with no branch for each flag, and so that their memory comes together.
+  constexpr std::size_t kBatch = 64;
+  for (std::size_t first = pool_->slots().size() * job / jobs; first < end; first += kBatch) {
+    std::array<std::uint32_t, kBatch> indices;
+    std::size_t count = 0;
+    for (std::size_t index = first; index < std::min(first + kBatch, end); ++index) {
+      indices[count] = static_cast<std::uint32_t>(index);
+      count += static_cast<std::size_t>(std::exchange(flags[index], 0));
     }
-    flags[index] = 0;
-    const Id id = pool_->id_at(static_cast<std::uint32_t>(index));
-    try {
-      encode_one(id, update, with_hashes, pieces);
-    } catch (const Error& error) {
-      throw Error("tick " + std::to_string(world_->tick()) + ", " + world_->name_of(id) +
-                  " cannot be sent: " + error.what());
+    for (const std::uint32_t index : std::span(indices).first(count)) {
+      prefetch(tracks_[index]);
+      prefetch(advance(tracks_[index], baseline_offset_));
+      prefetch(&pool_->slots()[index]);
+      prefetch(pool_->live(Id(0, index, 0)));
+    }
+    for (const std::uint32_t index : std::span(indices).first(count)) {
+      const Id id = pool_->id_at(index);
+      try {
+        encode_one(id, update, with_hashes, pieces);
+      } catch (const Error& error) {
+        throw Error("tick " + std::to_string(world_->tick()) + ", " + world_->name_of(id) +
+                    " cannot be sent: " + error.what());
+      }
     }
   }
 }
@@ -43,7 +50,7 @@ void EntityEncoder::encode_one(Id id, std::uint32_t update, bool with_hash, Piec
     const std::size_t start = pieces.size();
     BitWriter bits(pieces);
     const bool changed = tickd::put_change(plan_, pool_->live(id), baseline, bits);
-    const std::size_t size = changed ? 8 * (pieces.size() - start) + bits.held_count() : 0;
+    const std::size_t size = (8 * (pieces.size() - start) + bits.held_count()) * static_cast<std::size_t>(changed);
     const bool is_long = size > BitWriter::kPutMax;
     constexpr std::uint64_t kBitsMask = (std::uint64_t{1} << BitWriter::kPutMax) - 1;
     table_->changes()[place] = {(is_long ? start : bits.held()) & kBitsMask,

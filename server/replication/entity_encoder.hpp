@@ -13,9 +13,13 @@ class EntityEncoder {
   /// One job's share of the bytes of an update.
   using Pieces = std::string;
 
-  /// Its entities' places in `table` start at `first_place`.
-  EntityEncoder(const World& world, std::size_t type, Audience audience, const PieceTable& table,
-                std::uint32_t first_place);
+  EntityEncoder(const World& world, std::size_t type, Audience audience, const PieceTable& table);
+
+  /// From now on it has this many places in the table, from `first_place`.
+  void move_to(std::uint32_t first_place, std::size_t places) {
+    first_place_ = first_place;
+    tracks_.grow_to(places);
+  }
 
   /// Encodes this job's share of what was asked for. Updates are numbered from 2, with no gaps.
   void encode(std::uint32_t update, bool with_hashes, std::size_t job, std::size_t jobs, Pieces& pieces);
@@ -48,7 +52,7 @@ class EntityEncoder {
   bool guards_its_past_;
   std::size_t baseline_offset_;
   const PieceTable* table_;
-  std::uint32_t first_place_;
+  std::uint32_t first_place_ = 0;
   ZeroedArray tracks_;
 };
 

@@ -11,7 +11,7 @@ void EventFanout::begin_tick() {
 }
 
 std::string_view EventFanout::frames_for(PlayerId player, const Dialect& dialect) {
-  const Box view = view_of(*world_, player);
+  const Box view = Viewpoint(*world_, player).view;
   const std::span<const Action> events = world_->events().actions();
   frames_.clear();
   for (std::size_t i = 0; i < events.size(); ++i) {

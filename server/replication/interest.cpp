@@ -6,16 +6,17 @@ namespace tickd {
 namespace {
 
 /// About where sorting a pool starts to cost less than it saves.
-constexpr std::size_t kEntitiesSortedPerViewer = 40;
+constexpr std::size_t kEntitiesSortedPerViewer = 400;
+constexpr float kEverywhere = std::numeric_limits<float>::infinity();
 
 }  // namespace
 
-Box view_of(const World& world, PlayerId player) {
-  constexpr float kEverywhere = std::numeric_limits<float>::infinity();
-  const PlayerState* state = world.players().find(player);
+Viewpoint::Viewpoint(const World& world, PlayerId of)
+    : player(of),
+      state(world.players().find(of)),
+      centre(state != nullptr ? world.view_centre(*state) : world.blueprint().level().size() / 2) {
   const float half_width = world.blueprint().view_half_width();
-  return state == nullptr || half_width == kEverywhere ? Box::around({}, kEverywhere)
-                                                       : Box::around(world.view_centre(*state), half_width);
+  view = state == nullptr || half_width == kEverywhere ? Box::around({}, kEverywhere) : Box::around(centre, half_width);
 }
 
 Interest::Interest(const World& world, std::size_t entities_max) : world_(&world), entities_max_(entities_max) {
@@ -30,7 +31,7 @@ void Interest::prepare(std::size_t viewers) {
   const GridShape& grid = world_->blueprint().grid();
   for (std::size_t type = 1; type < types_.size(); ++type) {
     const Pool& pool = world_->pool(type);
-    types_[type].sorted = types_[type].shown && !seen_everywhere(pool) && pool.size() != 0 &&
+    types_[type].sorted = types_[type].shown && pool.size() != 0 && !seen_everywhere(pool) &&
                           pool.slots().size() + cell_count(grid) / 4 <= viewers * kEntitiesSortedPerViewer;
     if (types_[type].sorted) types_[type].places.build(pool, grid);
   }
@@ -38,61 +39,61 @@ void Interest::prepare(std::size_t viewers) {
 
 bool Interest::seen_everywhere(const Pool& pool) const {
   return !pool.definition().positioned || pool.definition().always_visible ||
-         std::isinf(world_->blueprint().view_half_width());
+         world_->blueprint().view_half_width() == kEverywhere;
 }
 
-void Interest::collect(PlayerId player, FoundStack& out) const {
-  const PlayerState* state = world_->players().find(player);
-  const Area view{view_of(*world_, player)};
+void Interest::collect(const Viewpoint& from, IdList& out, FoundStack& scratch) const {
   out.size = 0;
-  out.push({Context::kRoomId, world_->pool(0).live(Context::kRoomId)});
+  out.push(Context::kRoomId);
   for (std::size_t type = 1; type < world_->type_count(); ++type) {
     const Pool& pool = world_->pool(type);
     if (!types_[type].shown || pool.size() == 0) continue;
     const std::size_t first = out.size;
-    if (state == nullptr || seen_everywhere(pool)) {
-      pool.collect_all(Reading::live, {}, out);
-    } else if (types_[type].sorted) {
-      types_[type].places.collect(view.box, out);
+    if (from.state != nullptr && types_[type].sorted) {
+      types_[type].places.collect(from.view, out);
     } else {
-      pool.collect(view, Reading::live, {}, out);
+      scratch.size = 0;
+      from.state == nullptr || seen_everywhere(pool) ? pool.collect_all(Reading::live, {}, scratch)
+                                                     : pool.collect({from.view}, Reading::live, {}, scratch);
+      std::transform(scratch.items.data(), scratch.items.data() + scratch.size, out.room_for(scratch.size),
+                     [](const Found& found) { return found.id; });
+      out.size += scratch.size;
     }
-    if (state != nullptr && pool.definition().visible_to != nullptr) filter(player, *state, first, out);
+    if (from.state != nullptr && pool.definition().visible_to != nullptr) filter(from, first, out);
   }
-  if (state != nullptr) {
-    // A player always sees what they own.
-    for (const Id id : state->owned) {
+  // A player always sees what they own. An avatar that the view is centred on needs no looking up.
+  if (from.state != nullptr && !(from.state->owned.size() == 1 && from.state->avatar && from.state->follows_avatar &&
+                                 from.view.contains(from.centre))) {
+    for (const Id id : from.state->owned) {
       const Pool& pool = world_->pool_of(id);
-      if (types_[id.type()].shown && !seen_everywhere(pool) && !view.contains(pool.position(pool.live(id))))
-        out.push({id, pool.live(id)});
+      if (types_[id.type()].shown && !seen_everywhere(pool) && !from.view.contains(pool.position(pool.live(id))))
+        out.push(id);
     }
   }
-  if (out.size > entities_max_ + 1) keep_nearest(player, out);
+  if (out.size > entities_max_ + 1) keep_nearest(from, out);
 }
 
-void Interest::filter(PlayerId player, const PlayerState& state, std::size_t first, FoundStack& out) const {
-  const Viewer viewer(*world_, player, state.avatar);
-  Found* const items = out.items.data();
-  const Found* const kept = std::remove_if(items + first, items + out.size, [&](const Found& found) {
-    const Pool& pool = world_->pool_of(found.id);
-    return pool.slot(found.id).owner != player && !pool.definition().visible_to(found.entity, viewer);
+void Interest::filter(const Viewpoint& from, std::size_t first, IdList& out) const {
+  const Viewer viewer(*world_, from.player, from.state->avatar);
+  const std::span<Id> ids = out.ids().subspan(first);
+  const auto kept = std::remove_if(ids.begin(), ids.end(), [&](Id id) {
+    const Pool& pool = world_->pool_of(id);
+    return pool.slot(id).owner != from.player && !pool.definition().visible_to(pool.live(id), viewer);
   });
-  out.size = static_cast<std::size_t>(kept - items);
+  out.size -= static_cast<std::size_t>(ids.end() - kept);
 }
 
-void Interest::keep_nearest(PlayerId player, FoundStack& out) const {
-  const PlayerState* state = world_->players().find(player);
-  const Vec2 centre = state != nullptr ? world_->view_centre(*state) : world_->blueprint().level().size() / 2;
-  const auto rank = [&](const Found& found) -> std::pair<float, Id> {
-    const Pool& pool = world_->pool_of(found.id);
-    if (state != nullptr && pool.slot(found.id).owner == player) return {found.id == state->avatar ? -3 : -2, found.id};
-    if (!pool.definition().positioned || pool.definition().always_visible) return {-1, found.id};
-    const float distance = (pool.position(found.entity) - centre).length_squared();
-    return {std::isnan(distance) ? 0 : distance, found.id};
+void Interest::keep_nearest(const Viewpoint& from, IdList& out) const {
+  const auto rank = [&](Id id) -> std::pair<float, Id> {
+    const Pool& pool = world_->pool_of(id);
+    if (from.state != nullptr && pool.slot(id).owner == from.player) return {id == from.state->avatar ? -3 : -2, id};
+    if (!pool.definition().positioned || pool.definition().always_visible) return {-1, id};
+    const float distance = (pool.position(pool.live(id)) - from.centre).length_squared();
+    return {std::isnan(distance) ? 0 : distance, id};
   };
-  Found* const items = out.items.data() + 1;
-  std::nth_element(items, items + entities_max_, items + out.size - 1,
-                   [&](const Found& a, const Found& b) { return rank(a) < rank(b); });
+  const std::span<Id> ids = out.ids().subspan(1);
+  std::nth_element(ids.begin(), ids.begin() + static_cast<std::ptrdiff_t>(entities_max_), ids.end(),
+                   [&](Id a, Id b) { return rank(a) < rank(b); });
   out.size = entities_max_ + 1;
 }
 

@@ -6,8 +6,16 @@
 
 namespace tickd {
 
-/// The square that a player sees. For a spectator, whose `player` is none, everything.
-Box view_of(const World& world, PlayerId player);
+/// Where a client looks from, in one tick.
+struct Viewpoint {
+  /// For a spectator, whose `player` is none, `state` is null and the view is everything.
+  Viewpoint(const World& world, PlayerId of);
+
+  PlayerId player;
+  const PlayerState* state;
+  Vec2 centre;
+  Box view;
+};
 
 class Interest {
  public:
@@ -15,8 +23,8 @@ class Interest {
 
   /// Call it once for each update, before `collect`.
   void prepare(std::size_t viewers);
-  /// Fills `out` with what `player` sees now, once each, starting with the room's own state.
-  void collect(PlayerId player, FoundStack& out) const;
+  /// Fills `out` with what is seen now, once each, starting with the room's own state.
+  void collect(const Viewpoint& from, IdList& out, FoundStack& scratch) const;
 
  private:
   struct OfType {
@@ -27,8 +35,8 @@ class Interest {
     SortedPlaces places;
   };
 
-  void filter(PlayerId player, const PlayerState& state, std::size_t first, FoundStack& out) const;
-  void keep_nearest(PlayerId player, FoundStack& out) const;
+  void filter(const Viewpoint& from, std::size_t first, IdList& out) const;
+  void keep_nearest(const Viewpoint& from, IdList& out) const;
   bool seen_everywhere(const Pool& pool) const;
 
   const World* world_;

@@ -22,13 +22,22 @@ class Replicator final : public StagedWork {
   using Held = Subscriber::Held;
 
   struct alignas(64) Job {
-    explicit Job(std::size_t places) : marks(places, sizeof(std::uint32_t)) {}
-    FoundStack visible;
+    IdList visible;
+    FoundStack scratch;
     std::vector<Held> seen;
     /// By place: the generation of an entity that the client being looked at sees. Otherwise zero.
-    ZeroedArray marks;
+    ZeroedArray marks{0, sizeof(std::uint32_t)};
+    /// Positions in the view of the client being sent to.
+    std::vector<std::uint32_t> changed;
     EntityEncoder::Pieces pieces;
     std::string payload;
+  };
+
+  struct Viewing {
+    /// A number for its place in the world.
+    std::uint32_t region;
+    Subscriber* subscriber;
+    Viewpoint from;
   };
 
   TickPhase phase_of(int /*stage*/) const override { return TickPhase::replicate; }
@@ -37,9 +46,11 @@ class Replicator final : public StagedWork {
   void end_stage(int /*stage*/) override {}
 
   std::uint32_t plan_for(Id id, PlayerId viewer) const;
-  void mark_visible(PlayerId viewer, Job& job) const;
-  void look(Subscriber& subscriber, Job& job);
-  void send(Subscriber& subscriber, Job& job) const;
+  void lay_out_places(std::span<Subscriber* const> subscribers);
+  void mark_visible(const Viewpoint& from, Job& job) const;
+  void look(Subscriber& subscriber, const Viewpoint& from, Job& job);
+  void send(Subscriber& subscriber, const Viewpoint& from, Job& job) const;
+  void put_changes(std::span<const Held> staying, Job& job) const;
   bool with_checksum() const { return update_ % checksum_interval_ == 0; }
 
   const World* world_;
@@ -51,8 +62,8 @@ class Replicator final : public StagedWork {
   /// By plan. An owner's is null if the owner sees no more than everyone.
   std::vector<std::unique_ptr<EntityEncoder>> encoders_;
   std::uint32_t update_ = 1;
-  /// Each with a number for its place in the world, and in that order.
-  std::vector<std::pair<std::uint32_t, Subscriber*>> subscribers_;
+  /// By region.
+  std::vector<Viewing> viewings_;
   std::vector<std::unique_ptr<Job>> jobs_;
   std::size_t job_count_ = 0;
 };

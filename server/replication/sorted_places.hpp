@@ -1,8 +1,31 @@
 #pragma once
 
+#include <bit>
+#include <numeric>
+
 #include "sim/world/pool.hpp"
 
 namespace tickd {
+
+/// A list that is only ever overwritten from the start, so that it can be filled with no check for each item.
+class IdList {
+ public:
+  std::span<Id> ids() { return {items_.data(), size}; }
+  /// Where the next id goes, with space behind it for `count` in all.
+  Id* room_for(std::size_t count) {
+    if (items_.size() < size + count) items_.resize(2 * (size + count));
+    return items_.data() + size;
+  }
+  void push(Id id) {
+    *room_for(1) = id;
+    ++size;
+  }
+
+  std::size_t size = 0;
+
+ private:
+  std::vector<Id> items_;
+};
 
 /// A copy of one pool's positions in grid order, so that a box is a few runs of memory rather than a lookup for
 /// each entity. It pays for itself when many viewers ask in one update.
@@ -10,30 +33,27 @@ class SortedPlaces {
  public:
   void build(const Pool& pool, const GridShape& grid) {
     grid_ = grid;
-    all_.size = 0;
-    pool.collect_all(Reading::live, {}, all_);
-    const std::span<const Found> all = std::span(all_.items).first(all_.size);
     // A counting sort, shifted by one so that each cell's start is left in place once it has been filled.
     starts_.assign(cell_count(grid) + 2, 0);
-    for (const Found& found : all) ++starts_[grid.cell(pool.position(found.entity)) + 2];
-    for (std::size_t cell = 1; cell < starts_.size(); ++cell) starts_[cell] += starts_[cell - 1];
-    entries_.resize(all.size());
-    for (const Found& found : all) {
-      const Vec2 place = pool.position(found.entity);
-      entries_[starts_[grid.cell(place) + 1]++] = {found, place};
-    }
+    entries_.resize(pool.size());
+    std::uint32_t* const starts = starts_.data();
+    Entry* const entries = entries_.data();
+    pool.for_each_place([&](Id /*id*/, std::uint32_t cell, Vec2 /*place*/) { ++starts[cell + 2]; });
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    pool.for_each_place([&](Id id, std::uint32_t cell, Vec2 place) { entries[starts[cell + 1]++] = {id, place}; });
   }
 
-  /// Pushes what `Pool::collect` would, in the same order.
-  void collect(const Box box, FoundStack& out) const {
+  void collect(const Box box, IdList& out) const {
+    const std::uint32_t first_column = grid_.column(box.min.x);
+    const std::uint32_t last_column = grid_.column(box.max.x);
     for (std::uint32_t row = grid_.row(box.min.y), last_row = grid_.row(box.max.y); row <= last_row; ++row) {
-      const std::size_t first = starts_[row * grid_.columns + grid_.column(box.min.x)];
-      const std::size_t end = starts_[row * grid_.columns + grid_.column(box.max.x) + 1];
-      Found* const items = out.room_for(end - first);
+      const std::size_t first = starts_[row * grid_.columns + first_column];
+      const std::size_t end = starts_[row * grid_.columns + last_column + 1];
+      Id* const ids = out.room_for(end - first);
       std::size_t kept = 0;
       for (const Entry& entry : std::span(entries_).subspan(first, end - first)) {
-        items[kept] = entry.found;
-        kept += box.contains(entry.place) ? 1U : 0U;
+        ids[kept] = entry.id;
+        kept += holds(box, entry.place);
       }
       out.size += kept;
     }
@@ -41,12 +61,19 @@ class SortedPlaces {
 
  private:
   struct Entry {
-    Found found;
+    Id id;
     Vec2 place;
   };
 
+  /// `Box::contains`, as 1 or 0, with its four comparisons made at once.
+  static std::size_t holds(const Box& box, Vec2 place) {
+    using Four = float __attribute__((vector_size(16)));
+    const auto tests = Four{place.x, place.y, box.max.x, box.max.y} >= Four{box.min.x, box.min.y, place.x, place.y};
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(tests);
+    return (halves[0] & halves[1]) == UINT64_MAX ? 1 : 0;
+  }
+
   GridShape grid_;
-  FoundStack all_;
   std::vector<std::uint32_t> starts_;
   std::vector<Entry> entries_;
 };

@@ -45,6 +45,7 @@ HostedRoom::HostedRoom(const RoomCommon& common, RoomStart start)
   }
   for (const auto& [player, held] : start.roster.seats) {
     Seat& seat = seats_[player];
+    seat.player = player;
     seat.resume_digest = held.resume_digest;
     seat.joined = true;
     seat.inputs = InputQueue(held.last_input);
@@ -60,12 +61,14 @@ void HostedRoom::join(Session& session, AddressQuota::Share share) {
   std::string token = secret_bytes(kResumeTokenBytes);
   const PlayerId player{++players_joined_};
   Seat& seat = seats_[player];
+  seat.player = player;
+  stir(seat);
   seat.resume_digest = digest_of(token);
   if (journal_) journal_->note_join(player, seat.resume_digest);
   seat.share = std::move(share);
   seat.session = &session;
   admit(session, player, std::move(token));
-  batch_.join(player, session.hello.player_name);
+  batch_.join(player, session.hello->player_name);
 }
 
 void HostedRoom::resume(Session& session, PlayerId player, std::string resume_token) {
@@ -81,37 +84,73 @@ void HostedRoom::watch(Session& session) {
 
 void HostedRoom::admit(Session& session, PlayerId player, std::string resume_token) {
   session.seat(*this, player, std::move(resume_token));
-  if (player != PlayerId::none) session.inputs = &seats_.at(player).inputs;
-  has_newcomers_ = true;
+  has_newcomers_ = sessions_changed_ = true;
+  if (player == PlayerId::none) return;
+  session.own_seat = &seats_.at(player);
+  session.last_input = session.own_seat->inputs.last_applied();
 }
 
 void HostedRoom::detach(Session& session, bool may_return) {
+  sessions_changed_ = true;
   if (session.player == PlayerId::none) {
     std::erase(spectators_, &session);
     return;
   }
   Seat& seat = seats_.at(session.player);
   seat.session = nullptr;
-  seat.leaving = !may_return;
-  if (may_return) batch_.drop(session.player);
+  may_return ? batch_.drop(session.player) : let_go(seat);
 }
 
-Future HostedRoom::start(Turn turn) {
+void HostedRoom::stir(Seat& seat) {
+  if (!std::exchange(seat.stirring, true)) stirring_.push_back(&seat);
+}
+
+void HostedRoom::let_go(Seat& seat) {
+  seat.leaving = true;
+  stir(seat);
+}
+
+void HostedRoom::remove_seat(Seat& seat) {
+  if (seat.stirring) std::erase(stirring_, &seat);
+  seats_.erase(PlayerId{seat.player});
+}
+
+void HostedRoom::warm_up(int depth) const {
+  if (depth == 0) return prefetch(this, sizeof *this);
+  for (std::size_t type = 0; type < world_.type_count(); ++type)
+    depth == 1 ? world_.pool(type).warm_up() : world_.pool(type).warm_up_rows();
+  if (depth == 1) return;
+  pipeline_.warm_up();
+  for (const Seat* seat : std::span(stirring_).first(std::min<std::size_t>(stirring_.size(), 8)))
+    prefetch(seat, sizeof *seat);
+}
+
+Future HostedRoom::run(Turn turn) {
   turn_ = turn;
-  return common_->tasks->add_tracked_task([this] { return advance(); });
+  return proceed() != nullptr ? common_->tasks->add_tracked_task([this] { return advance(); }) : Future();
 }
 
 Step HostedRoom::advance() {
-  if (stage_ == Stage::inputs) begin_turn();
-  if (stage_ == Stage::simulating) {
-    if (pipeline_.resume()) return Step::after(pipeline_.awaited());
-    finish_tick();
-    stage_ = Stage::replicating;
+  const Future* awaited = proceed();
+  return awaited != nullptr ? Step::after(*awaited) : Step::done();
+}
+
+/// Returns what the turn must wait for, or null once it is over.
+const Future* HostedRoom::proceed() {
+  try {
+    if (stage_ == Stage::inputs) begin_turn();
+    if (stage_ == Stage::simulating) {
+      if (pipeline_.resume()) return &pipeline_.awaited();
+      finish_tick();
+      stage_ = Stage::replicating;
+    }
+    if (sends_state_ && replicator_.resume()) return &replicator_.awaited();
+  } catch (const std::exception& error) {
+    failure_ = error.what();
   }
-  if (sends_state_ && replicator_.resume()) return Step::after(replicator_.awaited());
   recent_costs_[world_.tick() % recent_costs_.size()] = common_->clock->now() - tick_began_;
   stage_ = Stage::inputs;
-  return Step::done();
+  return nullptr;
 }
 
 void HostedRoom::begin_turn() {
@@ -119,7 +158,7 @@ void HostedRoom::begin_turn() {
   tick_began_ = common_->clock->now();
   if (turn_ == Turn::show) {
     if (journal_) journal_->flush(world_);
-    meet_sessions();
+    list_sessions();
     replicator_.begin(subscribers_);
     sends_state_ = true;
     stage_ = Stage::replicating;
@@ -148,43 +187,52 @@ void HostedRoom::finish_tick() {
   if (has_requests) outreach_.send(world_);
   if (!has_newcomers && !sends_state_ && world_.events().actions().empty()) return;
   const Timed timed(&profile_, TickPhase::replicate);
-  meet_sessions();
+  list_sessions();
+  queue_events();
   if (sends_state_) replicator_.begin(subscribers_);
 }
 
 void HostedRoom::collect_inputs() {
   outreach_.collect(world_, batch_);
-  for (auto entry = seats_.begin(); entry != seats_.end();) {
-    auto& [player, seat] = *entry;
-    // Inputs wait for the tick after the join, when there is an avatar to take them.
-    if (std::exchange(seat.joined, true) && !seat.inputs.empty())
-      seat.inputs.release(player, world_.pool(0).definition(), batch_);
-    if (seat.leaving && seat.inputs.empty()) {
-      batch_.leave(player);
-      entry = seats_.erase(entry);
-    } else {
-      ++entry;
-    }
-  }
+  std::sort(stirring_.begin(), stirring_.end(), [](const Seat* a, const Seat* b) { return a->player < b->player; });
+  std::erase_if(stirring_, [this](Seat* seat) { return !take_inputs(*seat); });
 }
 
-void HostedRoom::meet_sessions() {
-  events_.begin_tick();
+/// Returns whether the seat has more for the next tick.
+bool HostedRoom::take_inputs(Seat& seat) {
+  // Inputs wait for the tick after the join, when there is an avatar to take them.
+  if (std::exchange(seat.joined, true)) seat.inputs.release(seat.player, world_.pool(0).definition(), batch_);
+  if (seat.session != nullptr) seat.session->last_input = seat.inputs.last_applied();
+  if (!seat.inputs.empty()) return true;
+  seat.stirring = false;
+  if (seat.leaving) {
+    batch_.leave(seat.player);
+    remove_seat(seat);
+  }
+  return false;
+}
+
+void HostedRoom::list_sessions() {
+  if (!std::exchange(sessions_changed_, false) && world_.kicks().empty()) return;
   subscribers_.clear();
+  const auto list = [this](Session& session, std::uint64_t last_input_received) {
+    if (!session.welcomed()) session.welcome(name_, last_input_received, blueprint_->level_frame());
+    subscribers_.push_back(&session);
+  };
   for (auto& [player, seat] : seats_) {
-    if (seat.session == nullptr) continue;
-    if (world_.kicks().empty() || world_.players().find(player) != nullptr) meet(*seat.session, &seat.inputs);
+    if (seat.session != nullptr && (world_.kicks().empty() || world_.players().find(player) != nullptr))
+      list(*seat.session, seat.inputs.last_received());
   }
-  for (Session* spectator : spectators_) meet(*spectator, nullptr);
+  for (Session* spectator : spectators_) list(*spectator, 0);
 }
 
-void HostedRoom::meet(Session& session, const InputQueue* inputs) {
-  if (!session.welcomed())
-    session.welcome(name_, inputs != nullptr ? inputs->last_received() : 0, blueprint_->level_frame());
-  if (turn_ != Turn::show && !world_.events().actions().empty())
+void HostedRoom::queue_events() {
+  if (world_.events().actions().empty()) return;
+  events_.begin_tick();
+  for (Subscriber* subscriber : subscribers_) {
+    auto& session = static_cast<Session&>(*subscriber);
     session.queue_events(events_.frames_for(session.player, session.dialect()));
-  session.last_input = inputs != nullptr ? inputs->last_applied() : 0;
-  subscribers_.push_back(&session);
+  }
 }
 
 /// Rooms count from their own first tick, so their updates spread over the server's ticks. The last tick of a

@@ -77,8 +77,19 @@ class HostedRoom {
   /// Parts a session from the room. A player's seat is held if `may_return`.
   void detach(Session& session, bool may_return);
 
-  /// Queues one turn as a task. Only workers touch the room, and its sessions, until the future is ready.
-  Future start(Turn turn);
+  /// Has the next tick take the seat's inputs, or its leaving. A tick passes over all other seats.
+  void stir(Seat& seat);
+  void let_go(Seat& seat);
+  /// With no word to the game. It has no session.
+  void remove_seat(Seat& seat);
+
+  /// Runs one turn on this thread. If that has work for other threads, it returns the future of a task that does the
+  /// rest. Only workers touch the room, and its sessions, until then.
+  Future run(Turn turn);
+  /// Why the last turn threw, after which the room is fit only to be removed.
+  const std::optional<std::string>& failure() const { return failure_; }
+  /// Each starts fetching what a turn reads, one pointer further from the room than the last.
+  void warm_up(int depth) const;
   /// The shortest of the last few ticks, so that one hiccup does not count as load.
   Duration tick_cost() const { return *std::min_element(recent_costs_.begin(), recent_costs_.end()); }
 
@@ -103,11 +114,13 @@ class HostedRoom {
 
   void admit(Session& session, PlayerId player, std::string resume_token);
   Step advance();
+  const Future* proceed();
   void collect_inputs();
+  bool take_inputs(Seat& seat);
   void finish_tick();
   void begin_turn();
-  void meet_sessions();
-  void meet(Session& session, const InputQueue* inputs);
+  void list_sessions();
+  void queue_events();
   bool is_state_tick() const;
 
   const RoomCommon* common_;
@@ -127,7 +140,10 @@ class HostedRoom {
   std::map<PlayerId, Seat> seats_;
   std::uint32_t players_joined_ = 0;
   std::vector<Session*> spectators_;
+  std::vector<Seat*> stirring_;
   bool has_newcomers_ = false;
+  bool sessions_changed_ = false;
+  std::optional<std::string> failure_;
   InputBatch batch_;
   std::vector<Subscriber*> subscribers_;
   Turn turn_ = Turn::tick;

@@ -37,8 +37,8 @@ void Lobby::check_takes_players() const {
 }
 
 void Lobby::place(Session& session) {
-  if (!session.hello.resume_token.empty()) return resume(session);
-  if (session.hello.spectate) return watch(session);
+  if (!session.hello->resume_token.empty()) return resume(session);
+  if (session.hello->spectate) return watch(session);
   check_takes_players();
   AddressQuota::Share share = seat_quota_.take(session.peer());
   HostedRoom& room = room_for(session);
@@ -59,7 +59,7 @@ RoomOptions Lobby::read_options(std::string_view json) const {
 }
 
 HostedRoom& Lobby::room_for(const Session& session) {
-  const Hello& hello = session.hello;
+  const Hello& hello = *session.hello;
   if (HostedRoom* named = find_room(hello.room)) return *named;
   RoomOptions options = read_options(hello.room_options);
   if (!hello.room.empty()) return make_room(hello.room, std::move(options), &session.peer());
@@ -105,7 +105,7 @@ void Lobby::restore(Archive& archive, const std::function<bool()>& interrupted) 
     const Header& header = match.journal->header();
     HostedRoom& room = add_room({header.room, header.match, header.seed, std::move(match.options), match.blueprint,
                                  &match.image, std::move(match.roster), std::move(match.journal)});
-    for (auto& [player, seat] : room.seats()) hold_seat(seat);
+    for (auto& [player, seat] : room.seats()) hold_seat(room, seat);
     log::limited(LogLevel::info, "room {} is restored at tick {}, with {} seats held", quote(room.name()),
                  room.world().tick(), room.seats().size());
   }
@@ -146,15 +146,15 @@ std::pair<HostedRoom*, PlayerId> Lobby::held_seat(const Hello& hello) const {
 }
 
 void Lobby::resume(Session& session) {
-  const auto [room, player] = held_seat(session.hello);
+  const auto [room, player] = held_seat(*session.hello);
   Seat& seat = room->seats().at(player);
   if (seat.session != nullptr) close(*seat.session, {CloseCode::replaced, "another connection resumed this seat"});
   timers_.cancel(std::exchange(seat.grace, {}));
-  room->resume(session, player, session.hello.resume_token);
+  room->resume(session, player, session.hello->resume_token);
 }
 
 void Lobby::watch(Session& session) {
-  const std::string& name = session.hello.room;
+  const std::string& name = session.hello->room;
   HostedRoom* room = name.empty() && !by_name_.empty() ? by_name_.begin()->second : find_room(name);
   if (room == nullptr)
     throw Refusal(CloseCode::not_found, name.empty() ? "there is no room to watch" : "there is no room " + quote(name));
@@ -169,16 +169,16 @@ void Lobby::close(Session& session, const CloseReason& reason) {
   log::limited(level_for(reason.code), "closed {}: {}", session.peer().address.text(), reason.text);
   if (HostedRoom* room = session.room()) {
     // A client that was never welcomed has no token to come back with, unless it came with one.
-    const bool has_token = session.welcomed() || !session.hello.resume_token.empty();
+    const bool has_token = session.welcomed() || !session.hello->resume_token.empty();
     const bool may_return = session.player != PlayerId::none && has_token && may_return_after(reason.code);
     room->detach(session, may_return);
-    if (may_return) hold_seat(room->seats().at(session.player));
+    if (may_return) hold_seat(*room, room->seats().at(session.player));
   }
   session.close(reason);
 }
 
-void Lobby::hold_seat(Seat& seat) {
-  seat.grace = after(common_.settings->session.resume_seconds, [&seat] { seat.leaving = true; });
+void Lobby::hold_seat(HostedRoom& room, Seat& seat) {
+  seat.grace = after(common_.settings->session.resume_seconds, [&room, &seat] { room.let_go(seat); });
 }
 
 TimerHandle Lobby::after(double seconds, std::function<void()> closure) {
@@ -189,7 +189,7 @@ bool Lobby::is_slow(const HostedRoom& room) const {
   return room.tick_cost() > Duration(std::chrono::seconds(1)) / common_.settings->sim.tick_rate / 2;
 }
 
-std::optional<HostedRoom::Turn> Lobby::turn_for(HostedRoom& room, bool spare_others) const {
+std::optional<HostedRoom::Turn> Lobby::turn_for(HostedRoom& room) const {
   const Settings& settings = *common_.settings;
   if (room.paused)
     return now_ % (settings.sim.tick_rate / settings.replication.state_rate) == 0
@@ -197,7 +197,7 @@ std::optional<HostedRoom::Turn> Lobby::turn_for(HostedRoom& room, bool spare_oth
                : std::nullopt;
   if (shows_replay_ && room.spectators().empty()) return std::nullopt;
   // If the server never catches up, it still gets a turn now and then.
-  if (spare_others && is_slow(room) && room.skipped_in_a_row++ <= settings.clock.catch_up_ticks_max) {
+  if (spare_others_ && is_slow(room) && room.skipped_in_a_row++ <= settings.clock.catch_up_ticks_max) {
     ++room.ticks_skipped;
     return std::nullopt;
   }
@@ -208,31 +208,62 @@ std::optional<HostedRoom::Turn> Lobby::turn_for(HostedRoom& room, bool spare_oth
 void Lobby::tick(bool catching_up) {
   timers_.run_due(++now_, [](TimerHandle /*timer*/, const std::function<void()>& closure) { closure(); });
   // The time that a slow room has used is made up at its own expense, and not at that of the others.
-  const bool spare_others =
+  spare_others_ =
       catching_up && !std::all_of(rooms_.begin(), rooms_.end(), [&](const auto& room) { return is_slow(*room); });
   if (shows_replay_ && !rooms_.empty() &&
       (rooms_[0]->closing_after || (rooms_[0]->replay_over() && !rooms_[0]->paused))) {
     close_room(*rooms_[0], {CloseCode::room_finished, "the replay is over"});
     remove_room(*rooms_[0], Ending::finished);
   }
-  for (const auto& room : rooms_) {
-    if (const std::optional<HostedRoom::Turn> turn = turn_for(*room, spare_others))
-      ticking_.emplace_back(room.get(), room->start(*turn));
-  }
-  for (const auto& [room, tick] : ticking_) common_.tasks->wait_quietly(tick);
+  // Several shares for each worker even out rooms of different sizes.
+  constexpr std::size_t kSharesPerWorker = 16;
+  const std::size_t workers = common_.tasks->workers();
+  shares_.resize(std::min(rooms_.size(), workers == 1 ? 1 : workers * kSharesPerWorker));
+  const auto run_share = [this](std::size_t share) {
+    const std::size_t first = rooms_.size() * share / shares_.size();
+    tick_share(shares_[share], std::span(rooms_).subspan(first, rooms_.size() * (share + 1) / shares_.size() - first));
+  };
+  if (shares_.size() == 1) run_share(0);
+  if (shares_.size() > 1) common_.tasks->wait(common_.tasks->add_batch(shares_.size(), run_share));
   phase_times_ = {};
-  for (const auto& [room, tick] : ticking_) {
-    room->profile().add_to(phase_times_);
-    settle(*room, tick);
+  for (Share& share : shares_) {
+    for (const auto& [room, rest] : share.unsettled) {
+      if (rest.valid()) common_.tasks->wait(rest);
+      room->profile().add_to(share.phases);
+    }
+    std::transform(share.phases.begin(), share.phases.end(), phase_times_.begin(), phase_times_.begin(), std::plus());
   }
-  ticking_.clear();
+  for (Share& share : shares_) {
+    for (const auto& [room, rest] : share.unsettled) settle(*room);
+    share.unsettled.clear();
+  }
 }
 
-void Lobby::settle(HostedRoom& room, const Future& tick) {
-  try {
-    tick.get();
-  } catch (const std::exception& error) {
-    log::limited(LogLevel::error, "room {} stops: {}", quote(room.name()), error.what());
+void Lobby::tick_share(Share& share, std::span<const std::unique_ptr<HostedRoom>> rooms) const {
+  share.phases = {};
+  for (std::size_t i = 0; i < rooms.size(); ++i) {
+    for (std::size_t ahead = 1; ahead <= 3 && i + ahead < rooms.size(); ++ahead)
+      rooms[i + ahead]->warm_up(static_cast<int>(3 - ahead));
+    HostedRoom& room = *rooms[i];
+    const std::optional<HostedRoom::Turn> turn = turn_for(room);
+    if (!turn) continue;
+    Future rest = room.run(*turn);
+    if (rest.valid() || needs_settling(room)) {
+      share.unsettled.emplace_back(&room, std::move(rest));
+    } else {
+      room.profile().add_to(share.phases);
+    }
+  }
+}
+
+bool Lobby::needs_settling(HostedRoom& room) const {
+  return room.failure() || !room.world().kicks().empty() || room.world().flow().finished() || room.closing_after ||
+         (room.seats().empty() && !timers_.pending(room.expiry));
+}
+
+void Lobby::settle(HostedRoom& room) {
+  if (room.failure()) {
+    log::limited(LogLevel::error, "room {} stops: {}", quote(room.name()), *room.failure());
     // The cause may hold what players must not see, so it stays in the log.
     close_room(room, {CloseCode::room_failed,
                       fmt::format("the room stopped at tick {} after an error in the game", room.world().tick())});
@@ -243,7 +274,7 @@ void Lobby::settle(HostedRoom& room, const Future& tick) {
     if (seat == room.seats().end()) continue;
     if (seat->second.session != nullptr) close(*seat->second.session, {CloseCode::kicked, std::string(kick.reason)});
     timers_.cancel(seat->second.grace);
-    room.seats().erase(seat);
+    room.remove_seat(seat->second);
   }
   if (shows_replay_) return;
   if (room.world().flow().finished()) close_room(room, {CloseCode::room_finished, "the match is over"});
@@ -269,7 +300,7 @@ void Lobby::close_room(HostedRoom& room, const CloseReason& reason) {
     if (seat.session != nullptr) close(*seat.session, reason);
     timers_.cancel(seat.grace);
   }
-  room.seats().clear();
+  while (!room.seats().empty()) room.remove_seat(room.seats().begin()->second);
   while (!room.spectators().empty()) close(*room.spectators().back(), reason);
   timers_.cancel(room.expiry);
   by_name_.erase(room.name());

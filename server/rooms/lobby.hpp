@@ -61,18 +61,26 @@ class Lobby {
   void stop_joins() { takes_players_ = false; }
 
  private:
+  /// What one job's run of rooms leaves for the main thread, which so never visits a room that had an ordinary tick.
+  struct alignas(64) Share {
+    PhaseTimes phases{};
+    std::vector<std::pair<HostedRoom*, Future>> unsettled;
+  };
+
   HostedRoom* find_room(const std::string& name) const;
   RoomOptions read_options(std::string_view json) const;
   HostedRoom& room_for(const Session& session);
   HostedRoom& make_room(std::string name, RoomOptions options, const Peer* maker);
   void resume(Session& session);
   void watch(Session& session);
-  void settle(HostedRoom& room, const Future& tick);
+  void tick_share(Share& share, std::span<const std::unique_ptr<HostedRoom>> rooms) const;
+  bool needs_settling(HostedRoom& room) const;
+  void settle(HostedRoom& room);
   HostedRoom& add_room(RoomStart start);
-  void hold_seat(Seat& seat);
+  void hold_seat(HostedRoom& room, Seat& seat);
   void close_if_empty_after(HostedRoom& room, double seconds);
   void check_takes_players() const;
-  std::optional<HostedRoom::Turn> turn_for(HostedRoom& room, bool spare_others) const;
+  std::optional<HostedRoom::Turn> turn_for(HostedRoom& room) const;
   bool is_slow(const HostedRoom& room) const;
   void remove_room(HostedRoom& room, Ending ending);
   TimerHandle after(double seconds, std::function<void()> closure);
@@ -92,7 +100,8 @@ class Lobby {
   PhaseTimes phase_times_{};
   Tick now_ = 0;
   TimerQueue<std::function<void()>> timers_;
-  std::vector<std::pair<HostedRoom*, Future>> ticking_;
+  std::vector<Share> shares_;
+  bool spare_others_ = false;
 };
 
 }  // namespace tickd

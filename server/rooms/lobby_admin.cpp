@@ -23,10 +23,9 @@ HostedRoom& Lobby::create(const std::string& name, std::string_view options, dou
 void Lobby::step(HostedRoom& room, const std::function<void(HostedRoom&)>& stepped) {
   if (!room.paused) throw Refusal(CloseCode::full, "the room " + quote(room.name()) + " is not paused");
   if (room.replay_over()) throw Refusal(CloseCode::full, "the replay is at its end");
-  const Future tick = room.start(HostedRoom::Turn::step);
-  common_.tasks->wait_quietly(tick);
+  if (const Future rest = room.run(HostedRoom::Turn::step); rest.valid()) common_.tasks->wait(rest);
   stepped(room);
-  settle(room, tick);
+  settle(room);
 }
 
 void Lobby::kick(HostedRoom& room, PlayerId player) {
@@ -36,7 +35,7 @@ void Lobby::kick(HostedRoom& room, PlayerId player) {
                   fmt::format("the room {} has no player {}", quote(room.name()), static_cast<std::uint32_t>(player)));
   if (Session* session = seat->second.session) close(*session, {CloseCode::kicked, "an administrator removed you"});
   timers_.cancel(seat->second.grace);
-  seat->second.leaving = true;
+  room.let_go(seat->second);
 }
 
 void Lobby::count(Census& census) const {

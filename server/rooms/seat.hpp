@@ -47,16 +47,19 @@ class InputQueue {
 
 /// A player's place in a room. It outlasts a connection.
 struct Seat {
-  SecretDigest resume_digest{};
+  PlayerId player{};
+  /// Whether the room will look at it in the next tick.
+  bool stirring = false;
   /// Null while the player is away.
   Session* session = nullptr;
   /// Whether the join has been through a tick.
   bool joined = false;
   /// The player has gone for good, and the seat goes once their inputs have been applied.
   bool leaving = false;
+  InputQueue inputs{0};
   AddressQuota::Share share;
   TimerHandle grace;
-  InputQueue inputs{0};
+  SecretDigest resume_digest{};
 };
 
 }  // namespace tickd

@@ -1,6 +1,6 @@
 #include "server/session/gate.hpp"
 
-#include "net/prefetch.hpp"
+#include "protocol/prefetch.hpp"
 #include "server/access/refusal.hpp"
 #include "server/log/log.hpp"
 #include "server/web/viewer.hpp"
@@ -110,7 +110,8 @@ void Gate::read_seated() {
     const Timed timed(probe_, TickPhase::receive);
     const std::size_t end = ready_.size() * (job + 1) / read_jobs_;
     for (std::size_t i = ready_.size() * job / read_jobs_; i < end; ++i) {
-      if (i + 1 < end) prefetch(ready_[i + 1], sizeof(Session));
+      if (i + 2 < end) prefetch(ready_[i + 2], sizeof(Session));
+      if (i + 1 < end) ready_[i + 1]->warm_up();
       verdicts_[i] = read(*ready_[i]);
     }
   };
@@ -159,13 +160,13 @@ std::optional<CloseReason> Gate::read(Session& session) {
 void Gate::act(Session& session, Inbound::Request& request) {
   if (const auto* input = std::get_if<Inbound::Input>(&request)) {
     if (session.player == PlayerId::none) throw Refusal(CloseCode::unauthorised, "a spectator cannot send inputs");
-    session.inputs->push(*input, common_.schema->inputs[input->decoded.number].type->size);
+    session.own_seat->inputs.push(*input, common_.schema->inputs[input->decoded.number].type->size);
   } else if (const auto* ping = std::get_if<Inbound::Ping>(&request)) {
     put_pong(session.stream().outbox(), pong_for(ping->stamp, session.room()));
   } else if (auto* hello = std::get_if<Hello>(&request)) {
     // A resume token stands in for the join token, which may have expired since.
     hello->resume_token.empty() ? access_.authorise(*hello) : static_cast<void>(lobby_->held_seat(*hello));
-    session.hello = std::move(*hello);
+    *session.hello = std::move(*hello);
   } else if (std::holds_alternative<Inbound::NeedsSchema>(request)) {
     put_frame(session.stream().outbox(), FrameKind::schema_request, "");
   } else {
@@ -175,6 +176,7 @@ void Gate::act(Session& session, Inbound::Request& request) {
 
 void Gate::conclude(Session& session, const std::optional<CloseReason>& verdict) {
   session.ready = false;
+  if (session.own_seat != nullptr && !session.own_seat->inputs.empty()) session.room()->stir(*session.own_seat);
   Stream& stream = session.stream();
   if (verdict) {
     lobby_->close(session, *verdict);

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "protocol/prefetch.hpp"
 #include "server/access/refusal.hpp"
+#include "server/rooms/seat.hpp"
 
 namespace tickd {
 namespace {
@@ -28,6 +30,11 @@ Session::Session(const SessionCommon& common, Reactor& reactor, Listener::Accept
       stage_since_(common.now_seconds),
       last_heard_(common.now_seconds),
       backlog_allowed_bytes_(kBacklogSlackBytes) {}
+
+void Session::warm_up() const {
+  if (own_seat != nullptr) prefetch(own_seat, sizeof(Seat));
+  if (const Dialect* spoken = inbound_.dialect()) prefetch(spoken);
+}
 
 void Session::receive() {
   const std::string_view bytes = stream_.take();
@@ -61,14 +68,14 @@ void Session::seat(HostedRoom& room, PlayerId as, std::string resume_token) {
 
 void Session::welcome(const std::string& room_name, std::uint64_t last_input_received, std::string_view level_frame) {
   const Settings& settings = *common_->settings;
-  if (hello.schema_hash != common_->schema_hash) put_frame(stream_.outbox(), FrameKind::schema, common_->schema_text);
+  if (hello->schema_hash != common_->schema_hash) put_frame(stream_.outbox(), FrameKind::schema, common_->schema_text);
   put_welcome(stream_.outbox(),
               {player, settings.sim.tick_rate, settings.replication.state_rate, common_->schema_hash, room_name,
                std::exchange(resume_token_, {}), last_input_received, milliseconds(settings.session.silence_seconds),
                milliseconds(settings.session.resume_seconds)});
-  if (hello.wants_level) stream_.outbox() += level_frame;
+  if (hello->wants_level) stream_.outbox() += level_frame;
   backlog_allowed_bytes_ += stream_.backlog_bytes();
-  hello = {};
+  hello.reset();
   welcomed_ = true;
   stream_.flush();
 }
@@ -131,7 +138,7 @@ void Session::close(const CloseReason& reason) {
   stage_ = Stage::closing;
   stage_since_ = common_->now_seconds;
   room_ = nullptr;
-  inputs = nullptr;
+  own_seat = nullptr;
   // Otherwise they may be of a tick that the journal does not have yet.
   if (reason.code == CloseCode::kicked || reason.code == CloseCode::room_finished) send_events();
   if (reason.code == CloseCode::timed_out) stream_.time_out_upgrade();

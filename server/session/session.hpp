@@ -13,7 +13,7 @@
 namespace tickd {
 
 class HostedRoom;
-class InputQueue;
+struct Seat;
 
 /// What every session says the same.
 struct SessionCommon {
@@ -36,6 +36,8 @@ class Session final : public Subscriber {
   Stream& stream() { return stream_; }
   const Dialect& dialect() const { return *inbound_.dialect(); }
 
+  /// Starts fetching the memory that an input goes through.
+  void warm_up() const;
   /// Takes what the last read brought. Throws `Refusal` past the limit on bytes.
   void receive();
   /// Throws as `Inbound::next` does, and `Refusal` past the limit on messages.
@@ -59,12 +61,12 @@ class Session final : public Subscriber {
   /// Moves what it has counted into `totals`.
   void report(Traffic& totals);
 
-  /// Its seat's, while it has one.
-  InputQueue* inputs = nullptr;
-  /// Kept from the hello until the session is seated.
-  Hello hello;
+  /// While it has one.
+  Seat* own_seat = nullptr;
   /// Whether it is in the list of those with something to read.
   bool ready = false;
+  /// Kept from the hello until the session is welcomed. It is apart, since it is large and a tick never reads it.
+  std::unique_ptr<Hello> hello = std::make_unique<Hello>();
   /// Null if it was one too many, and is here only to be told so.
   AddressQuota::Share share;
 

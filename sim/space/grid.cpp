@@ -30,9 +30,10 @@ std::size_t Grid::budget_bytes(const GridShape& shape, std::size_t capacity) {
 void Grid::insert(std::uint32_t cell_number, Id id) {
   if (cells_.empty()) {
     cells_.resize(cell_count_);
-    ids_.reserve(capacity_ * kEntriesPerEntity + 1);
     ids_.resize(1);
   }
+  // Reserving ahead of the count keeps entities that only move about from ever allocating.
+  if (ids_.capacity() <= (size_ + 1) * kEntriesPerEntity) ids_.reserve(2 * (size_ + 1) * kEntriesPerEntity);
   Cell& cell = cells_[cell_number];
   if (cell.count == 0) {
     move_to_block(cell, kSmallestClass);

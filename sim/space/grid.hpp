@@ -6,6 +6,8 @@
 #include <span>
 #include <tickd/detail/lane_access.hpp>
 
+#include "protocol/prefetch.hpp"
+
 namespace tickd {
 
 using detail::GridShape;
@@ -17,7 +19,7 @@ std::size_t cell_count(const GridShape& shape);
 class Grid {
  public:
   /// Takes no memory until the first insertion.
-  Grid(const GridShape& shape, std::size_t capacity) : cell_count_(cell_count(shape)), capacity_(capacity) {}
+  explicit Grid(const GridShape& shape) : cell_count_(cell_count(shape)) {}
 
   static std::size_t budget_bytes(const GridShape& shape, std::size_t capacity);
 
@@ -27,6 +29,8 @@ class Grid {
   bool empty() const { return size_ == 0; }
   /// The grid is not empty.
   std::span<const Id> at(std::uint32_t cell) const { return {ids_.data() + cells_[cell].start, cells_[cell].count}; }
+
+  void warm_up_cell(std::uint32_t cell) const { prefetch(&cells_[cell]); }
 
  private:
   /// A block of 2^`size_class` ids, or none while the count is zero.
@@ -40,7 +44,6 @@ class Grid {
   void free_block(const Cell& cell);
 
   std::size_t cell_count_;
-  std::size_t capacity_;
   std::size_t size_ = 0;
   std::vector<Cell> cells_;
   std::vector<Id> ids_;

@@ -52,9 +52,10 @@ class StagedWork {
     ~Running() { running_label = nullptr; }
   };
 
-  /// Returns true if the stage's jobs have been launched, and false once they are done.
+  /// Returns true while the stage's jobs are out, and false once they are done.
   bool launch_or_collect() {
     if (batch_.valid()) {
+      if (!batch_.ready()) return true;
       const Future finished = std::move(batch_);
       finished.get();
       return false;

@@ -5,6 +5,14 @@
 
 namespace tickd {
 
+namespace {
+
+thread_local bool running_job = false;
+
+}  // namespace
+
+bool TaskMaster::in_batch() { return running_job; }
+
 Future::Future(TaskNode* node) : node_(node) {
   if (node_ != nullptr) ++node_->references;
 }
@@ -89,7 +97,7 @@ bool TaskMaster::process() {
   return true;
 }
 
-void TaskMaster::wait_quietly(const Future& future) {
+void TaskMaster::wait(const Future& future) {
   Lock lock(mutex_);
   future.node_->thread_waits = true;
   while (!future.ready()) {
@@ -101,6 +109,8 @@ void TaskMaster::wait_quietly(const Future& future) {
   }
   // This thread may have taken a wake-up that was meant for whoever would run the next task.
   if (first_ != nullptr) changed_.notify_one();
+  lock.unlock();
+  future.get();
 }
 
 TaskNode* TaskMaster::make_node() {
@@ -138,11 +148,13 @@ void TaskMaster::run_job(Lock& lock) {
   ++node->jobs_running;
   lock.unlock();
   std::exception_ptr error;
+  running_job = true;
   try {
     node->job(index);
   } catch (...) {
     error = std::current_exception();
   }
+  running_job = false;
   lock.lock();
   if (!node->error) std::swap(node->error, error);
   if (--node->jobs_running == 0 && node->jobs_started == node->jobs) complete(node, lock);

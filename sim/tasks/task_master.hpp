@@ -101,6 +101,8 @@ class TaskMaster {
   /// Lets running tasks return, and fails the futures of the rest. `initialise` may follow.
   void shut_down();
   std::size_t workers() const { return workers_; }
+  /// Whether this thread is in one of a batch's jobs.
+  static bool in_batch();
 
   /// As with a thread, an exception that leaves this task ends the program.
   void add_task(std::function<Step()> task);
@@ -110,13 +112,8 @@ class TaskMaster {
 
   /// Runs one ready task on this thread. Returns false if there was none.
   bool process();
-  /// Runs ready tasks, or sleeps, until the future is ready. Not for use in a task.
-  void wait_quietly(const Future& future);
-  /// The same, and rethrows what the task threw.
-  void wait(const Future& future) {
-    wait_quietly(future);
-    future.get();
-  }
+  /// Runs ready tasks, or sleeps, until the future is ready, and rethrows what its task threw. Not for use in a task.
+  void wait(const Future& future);
 
  private:
   friend class Future;

@@ -17,6 +17,13 @@ void Pipeline::prep_for_simulate(const InputBatch& inputs) {
   kicks_done_ = 0;
 }
 
+void Pipeline::warm_up() const {
+  if (!lanes_.empty()) prefetch(lanes_[0].get(), sizeof(Lane));
+  prefetch_items(chunks_);
+  prefetch_items(frame_.shares);
+  prefetch_items(frame_.for_entities);
+}
+
 void Pipeline::run_tick(const InputBatch& inputs) {
   prep_for_simulate(inputs);
   tasks_->wait(tasks_->add_tracked_task([this] { return resume() ? Step::after(awaited()) : Step::done(); }));

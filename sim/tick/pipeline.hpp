@@ -17,6 +17,9 @@ class Pipeline final : public StagedWork {
   /// `resume` leaves the world part-way through a tick, fit only to be destroyed.
   void prep_for_simulate(const InputBatch& inputs);
 
+  /// Starts fetching the memory of its own buffers.
+  void warm_up() const;
+
   /// Runs a whole tick as a task, and waits for it.
   void run_tick(const InputBatch& inputs);
 

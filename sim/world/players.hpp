@@ -22,8 +22,12 @@ class Players {
   std::span<const PlayerId> ids() const { return ids_; }
 
   const PlayerState* find(PlayerId player) const {
-    const auto place = std::lower_bound(ids_.begin(), ids_.end(), player);
-    return place != ids_.end() && *place == player ? &states_[static_cast<std::size_t>(place - ids_.begin())] : nullptr;
+    if (ids_.empty()) return nullptr;
+    // Players are looked up in no order, so this search has no branch to mispredict.
+    std::size_t place = 0;
+    for (std::size_t size = ids_.size(); size > 1; size -= size / 2)
+      place += size / 2 * static_cast<std::size_t>(ids_[place + size / 2] <= player);
+    return ids_[place] == player ? &states_[place] : nullptr;
   }
   PlayerState* find(PlayerId player) { return const_cast<PlayerState*>(std::as_const(*this).find(player)); }
 

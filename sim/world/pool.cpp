@@ -13,19 +13,31 @@ Pool::Pool(const EntityDefinition& definition, std::uint32_t type, std::uint32_t
     : definition_(&definition),
       type_(type),
       capacity_(capacity),
-      entity_bytes_(definition.type->size),
       position_offset_(definition.position_offset),
+      entity_bytes_(definition.type->size),
+      rows_(0, entity_bytes_),
       shape_(shape),
       homes_(capacity, entity_bytes_),
-      rows_(capacity, entity_bytes_),
-      awake_grid_(shape, capacity),
-      asleep_grid_(shape, capacity),
-      moved_(capacity, sizeof(Id)) {
-  slots_.reserve(capacity);
-  free_.reserve(capacity);
-  row_of_.reserve(capacity);
-  row_ids_.reserve(capacity);
-  row_cells_.reserve(capacity);
+      moved_(0, sizeof(Id)),
+      awake_grid_(shape),
+      asleep_grid_(shape) {}
+
+/// Enough for every slot to be awake, free or moved, so that only a new highest count ever allocates.
+void Pool::make_space() {
+  const std::size_t count = slots_.capacity();
+  row_of_.resize(slots_.size(), kNoIndex);
+  free_.reserve(count);
+  row_ids_.reserve(count);
+  row_cells_.reserve(count);
+  moved_.grow_to(count);
+}
+
+void Pool::warm_up_rows() const {
+  constexpr std::size_t kRows = 64;
+  const std::size_t rows = std::min(row_ids_.size(), kRows);
+  prefetch(rows_[0], rows * entity_bytes_);
+  prefetch(row_ids_.data(), rows * sizeof(Id));
+  prefetch(row_cells_.data(), rows * sizeof(std::uint32_t));
 }
 
 std::size_t Pool::budget_bytes(const EntityDefinition& definition, std::size_t capacity, const GridShape& shape) {
@@ -35,7 +47,7 @@ std::size_t Pool::budget_bytes(const EntityDefinition& definition, std::size_t c
 
 void Pool::restore(std::span<const Slot> slots, std::span<const std::uint32_t> free, const void* entities) {
   slots_.resize(slots.size());
-  row_of_.resize(slots.size(), kNoIndex);
+  make_space();
   for (std::uint32_t index = 0; index < slots.size(); ++index) {
     slots_[index].generation = slots[index].generation;
     if (slots[index].state == State::free) continue;
@@ -50,7 +62,7 @@ Id Pool::add(const void* entity) {
     if (slots_.size() == capacity_) return {};
     free_.push_back(static_cast<std::uint32_t>(slots_.size()));
     slots_.emplace_back();
-    row_of_.push_back(kNoIndex);
+    make_space();
   }
   const std::uint32_t index = free_.back();
   free_.pop_back();
@@ -85,6 +97,7 @@ void Pool::remove(Id id) {
 }
 
 void Pool::wake(Id id) {
+  rows_.grow_to(slots_.capacity());
   row_of_[id.index()] = static_cast<std::uint32_t>(row_ids_.size());
   std::memcpy(rows_[row_ids_.size()], homes_[id.index()], entity_bytes_);
   row_ids_.push_back(id);
@@ -131,7 +144,23 @@ void Pool::regrid(Id id) {
 
 void Pool::regrid_noted() {
   const std::size_t count = moved_count_.load(std::memory_order_relaxed);
-  for (std::size_t i = 0; i < count; ++i) regrid(detail::as<Id>(moved_[i]));
+  const std::span<const Id> moved(static_cast<const Id*>(moved_[0]), count);
+  // A move is a chain of cache misses, so a batch takes each link together.
+  constexpr std::size_t kBatch = 16;
+  for (std::size_t first = 0; first < count; first += kBatch) {
+    const std::span<const Id> batch = moved.subspan(first, std::min(kBatch, count - first));
+    std::array<std::uint32_t, 2 * kBatch> cells{};
+    for (const Id id : batch) {
+      prefetch(&slot(id));
+      prefetch(live(id));
+    }
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      awake_grid_.warm_up_cell(cells[2 * i] = slot(batch[i]).cell);
+      awake_grid_.warm_up_cell(cells[2 * i + 1] = shape_.cell(position(live(batch[i]))));
+    }
+    for (std::size_t i = 0; i < 2 * batch.size(); ++i) prefetch(awake_grid_.at(cells[i]).data());
+    for (const Id id : batch) regrid(id);
+  }
   moved_count_.store(0, std::memory_order_relaxed);
 }
 

@@ -9,6 +9,7 @@
 #include <tickd/detail/definition.hpp>
 
 #include "protocol/names.hpp"
+#include "protocol/prefetch.hpp"
 #include "sim/space/grid.hpp"
 #include "sim/tasks/timer_queue.hpp"
 #include "sim/world/zeroed_array.hpp"
@@ -80,7 +81,7 @@ class Pool {
   void mark_dead(Id id);
   /// For an entity that is marked dead.
   void remove(Id id);
-  /// Gives a sleeper or a newborn a row. Other entities stay where they are.
+  /// Gives a sleeper or a newborn a row. The other rows may move in memory.
   void wake(Id id);
   void put_to_sleep(Id id);
 
@@ -90,6 +91,22 @@ class Pool {
   void note_moved(Id id) { detail::as<Id>(moved_[moved_count_.fetch_add(1, std::memory_order_relaxed)]) = id; }
   bool left_cell(Id id) const { return definition_->positioned && shape_.cell(position(live(id))) != slot(id).cell; }
   void regrid_noted();
+
+  /// Calls `take(id, cell, position)` for each entity, between ticks, in no set order.
+  template <class Take>
+  void for_each_place(const Take& take) const {
+    const std::size_t rows = row_ids_.size();
+    for (std::size_t row = 0; row < rows; ++row) take(row_ids_[row], row_cells_[row], position(rows_[row]));
+    for (std::uint32_t index = 0; index < slots_.size() && rows != size(); ++index) {
+      if (slots_[index].state == Slot::State::asleep) take(id_at(index), slots_[index].cell, position(homes_[index]));
+    }
+  }
+  /// Each starts fetching memory: the pool's own, and then the first of what a tick sweeps.
+  void warm_up() const {
+    prefetch(this,
+             static_cast<std::size_t>(reinterpret_cast<const char*>(&homes_) - reinterpret_cast<const char*>(this)));
+  }
+  void warm_up_rows() const;
 
   detail::Chunk chunk(std::size_t first_row, std::size_t count) const;
   void freeze(std::size_t first_row, std::size_t count) const;
@@ -107,29 +124,32 @@ class Pool {
   template <class Locate>
   void collect_with(const Area& area, bool with_awake, Id except, FoundStack& out, const Locate& locate) const;
 
+  void make_space();
+
+  // What every tick reads comes first, to share cache lines.
   const EntityDefinition* definition_;
   std::uint32_t type_;
-  std::size_t capacity_;
-  std::size_t entity_bytes_;
+  std::uint32_t capacity_;
+  std::atomic<std::size_t> moved_count_ = 0;
+  std::vector<Id> row_ids_;
   std::size_t position_offset_;
+  std::size_t entity_bytes_;
+  ZeroedArray rows_;
   GridShape shape_;
-
+  std::vector<std::uint32_t> row_cells_;
+  /// By index, or `kNoIndex`. It is apart from the slots so that it stays in the cache.
+  std::vector<std::uint32_t> row_of_;
   std::vector<Slot> slots_;
   std::vector<std::uint32_t> free_;
   std::size_t dead_count_ = 0;
+
+  /// Game code holds pointers to these while it spawns, so they alone have their whole capacity from the start. The
+  /// rest grow with use, which keeps a small room's memory close together.
   ZeroedArray homes_;
-
-  ZeroedArray rows_;
-  /// By index, or `kNoIndex`. It is apart from the slots so that it stays in the cache.
-  std::vector<std::uint32_t> row_of_;
-  std::vector<Id> row_ids_;
-  std::vector<std::uint32_t> row_cells_;
-
+  ZeroedArray moved_;
   /// Sleepers have a grid of their own, so that they do not slow the moves of the awake.
   Grid awake_grid_;
   Grid asleep_grid_;
-  ZeroedArray moved_;
-  std::atomic<std::size_t> moved_count_ = 0;
 };
 
 }  // namespace tickd

@@ -118,7 +118,7 @@ def test_a_sidecar_that_is_late_fails_and_stalls_holds_up_no_tick(sidecar, serve
     server.wait_for_log("was answered with 500")
     sidecar.running.clear()
     sidecar.failing = False
-    server.wait_for_log("failed: Read")
+    server.wait_for_log("no answer came")
     assert apply(client, "Count", {"number": 1})["counted"] == 1
     client.leave()
     sidecar.running.set()

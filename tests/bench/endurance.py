@@ -1,0 +1,94 @@
+"""The scenes that take minutes, and are not in the table: journals, the clock and the soak."""
+
+import contextlib
+import json
+import random
+import re
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable
+
+from rig import Figures, serving, settings
+from scenes import ADMIN, SMALL_ROOMS, open_rooms
+
+TURNS = 20
+
+
+def signal_all(processes: Iterable[subprocess.Popen[bytes]], number: int) -> None:
+    for process in processes:
+        process.send_signal(number)
+
+
+def journal(count: int) -> Figures:
+    """The cost of journals in the rooms scene, and the time to restore it after a kill.
+
+    Two servers, one of them journalling, take turns of a second each, so that the machine's noise falls on both.
+    """
+    flags = [*SMALL_ROOMS, "--set", "clock.catch_up_ticks_max=2"]
+    with tempfile.TemporaryDirectory() as folder, serving(*flags) as plain, \
+            serving(*flags, "--data-dir", folder) as journalling:
+        pairs = []
+        for server in (plain, journalling):
+            pairs.append((server.process, server.load(8 * count, 60, "--room-size", "8")))
+            time.sleep(3)
+            signal_all(pairs[-1], signal.SIGSTOP)
+        began = plain.cpu_seconds(), journalling.cpu_seconds()
+        for pair in pairs * TURNS:
+            signal_all(pair, signal.SIGCONT)
+            time.sleep(1)
+            signal_all(pair, signal.SIGSTOP)
+        cores = (plain.cpu_seconds() - began[0]) / TURNS, (journalling.cpu_seconds() - began[1]) / TURNS
+        for process, load in pairs:
+            load.kill()
+            load.wait()
+            process.send_signal(signal.SIGCONT)
+    with tempfile.TemporaryDirectory() as folder:
+        flags = ["--data-dir", folder, *SMALL_ROOMS]
+        with serving(*flags) as server:
+            load = server.load(8 * count, 60, "--room-size", "8")
+            time.sleep(9.5)  # just before the next checkpoint, when there is most to replay
+            server.process.kill()
+            load.kill()
+            load.wait()
+        with serving(*flags) as server:
+            restored = re.findall(r"restored \d+ rooms in .*", server.stop())
+    return {"cores_without": round(cores[0], 3), "cores_with": round(cores[1], 3),
+            "ratio": round(cores[1] / cores[0], 3), "restore": restored}
+
+
+def clock(seconds: int) -> Figures:
+    """Each server has a room, since one with none sleeps through its ticks."""
+    with serving(*ADMIN) as steady, serving(*ADMIN) as stalled:
+        for server in (steady, stalled):
+            open_rooms(server, 1)
+        stalled.process.send_signal(signal.SIGSTOP)
+        time.sleep(10)
+        stalled.process.send_signal(signal.SIGCONT)
+        time.sleep(max(seconds - 10, 1))
+        return {name: re.findall(r"(?:fell behind|stopped after).*", server.stop())
+                for name, server in (("steady", steady), ("stalled", stalled))}
+
+
+def soak(seconds: int) -> Figures:
+    """2,000 clients, of which 200 misbehave, and a trickle of connections that send garbage or nothing."""
+    choose = random.Random(1)
+    # At 20 updates a second, the loopback traffic of this many clients alone fills a small machine.
+    with serving(*settings(side=64, npcs=10), "--set", "replication.state_rate=10") as server:
+        load = server.load(2000, seconds, "--room-size", "10", "--ramp", "2", "--slow-readers", "60",
+                           "--reconnecters", "70", "--churners", "70", "--min-tick-rate", "59.9")
+        memory_mb = []
+        for _ in range(10):
+            until = time.monotonic() + seconds / 10
+            with contextlib.ExitStack() as pests:
+                while time.monotonic() < until:
+                    pest = pests.enter_context(socket.create_connection(server.address))
+                    pest.sendall(choose.randbytes(choose.choice([0, 1, 500])))
+                    time.sleep(0.2)
+            memory_mb.append(server.memory_mb())
+        report: Figures = json.loads(load.communicate()[0])
+        last_stats = re.findall(r"stats: (.*)", server.stop())[-1:]
+    flat = max(memory_mb[5:]) <= 1.05 * memory_mb[4]
+    return {"passed": load.returncode == 0 and flat, "memory_mb": memory_mb, "server": last_stats} | report

@@ -1,0 +1,94 @@
+"""Runs the release build on loopback, with the server on the first CPU and the clients on the last."""
+
+import contextlib
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parents[2] / "build/release"
+TICKD = str(BUILD / "tickd")
+CPUS = sorted(os.sched_getaffinity(0))
+Figures = dict[str, Any]
+
+
+def settings(**game: object) -> list[str]:
+    """The flags for `crowd`, with these of its settings."""
+    return ["--game", "crowd", *(part for key, value in game.items() for part in ("--set", f"game.{key}={value}"))]
+
+
+def pinned(cpus: list[int]) -> list[str]:
+    return ["taskset", "-c", ",".join(map(str, cpus))]
+
+
+class Server:
+    def __init__(self, launcher: list[str], flags: list[str], log: Path) -> None:
+        self.log = log
+        began = time.monotonic()
+        with log.open("w") as output:
+            self.process = subprocess.Popen([*launcher, TICKD, "serve", "--listen", "127.0.0.1:0", *flags],
+                                            stdout=subprocess.DEVNULL, stderr=output)
+        while not (found := re.search(r"; listening on (\S+):(\d+)\n", log.read_text())):
+            if self.process.poll() is not None:
+                raise SystemExit(log.read_text())
+            time.sleep(0.002)
+        self.start_ms = (time.monotonic() - began) * 1000
+        self.address = (found[1], int(found[2]))
+
+    def load(self, clients: int, seconds: float, *flags: str) -> subprocess.Popen[bytes]:
+        """Over WebSocket, if the server has that."""
+        web = re.search(r"WebSocket on http(\S+)", self.log.read_text())
+        target = f"ws{web[1]}" if web else "%s:%d" % self.address
+        return subprocess.Popen([*pinned(CPUS[-1:]), TICKD, "load", target, "--json", "--clients", str(clients),
+                                 "--duration", str(seconds), *flags], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+    def admin(self, path: str, body: Figures | None = None) -> str:
+        base = re.findall(r"admin on (\S+)/", self.log.read_text())[0]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(base + path, None if body is None else json.dumps(body).encode()) as response:
+            return str(response.read().decode())
+
+    def metric(self, *names: str) -> list[float]:
+        text = self.admin("/metrics")
+        return [float(re.findall(rf"^{name} (\S+)$", text, re.MULTILINE)[0]) for name in names]
+
+    def cpu_seconds(self) -> float:
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+    def cores_over(self, seconds: float) -> float:
+        began, cpu_began = time.monotonic(), self.cpu_seconds()
+        time.sleep(seconds)
+        return (self.cpu_seconds() - cpu_began) / (time.monotonic() - began)
+
+    def memory_mb(self) -> float:
+        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
+        return round(pages * os.sysconf("SC_PAGE_SIZE") / 2**20, 1)
+
+    def stop(self) -> str:
+        self.process.terminate()
+        self.process.wait()
+        return self.log.read_text()
+
+
+@contextlib.contextmanager
+def serving(*flags: str, launcher: list[str] | None = None) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(launcher or pinned(CPUS[:1]), list(flags), Path(folder) / "log")
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+def json_from(*command: object) -> Figures:
+    """The last line of JSON that a program prints."""
+    output = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True, check=True).stdout
+    figures: Figures = json.loads([line for line in output.splitlines() if line.startswith("{")][-1])
+    return figures
