@@ -65,6 +65,8 @@ void Service::run() {
   }
   errands_.close();
   server_->shut_down();
+  server_.reset();
+  agones_.reset();
 }
 
 void Service::take_reloaded() {

@@ -69,7 +69,9 @@ std::optional<std::string> map_text(const std::string& path) {
   std::string start = lower_case(read_file_start(path, kStartBytes));
   // What is left of any encoding is enough to tell text from a picture.
   std::erase_if(start, [](char letter) { return letter <= ' ' || letter > '~'; });
-  if (!is_tiled(start) && !starts_like_moving_ai(start)) return std::nullopt;
+  // A file that starts with a comment is a map only if JSON follows, and Tiled's rules.txt is not.
+  const bool commented_text = start.starts_with('/') && start.find("{\"") == std::string::npos;
+  if ((!is_tiled(start) || commented_text) && !starts_like_moving_ai(start)) return std::nullopt;
   std::string text = read_text_file(path, kFileBytesMax);
   if (is_tiled(text) && !in_file(path, [&] { return is_tiled_map(text); })) return std::nullopt;
   return text;

@@ -12,23 +12,38 @@ std::vector<std::string> words_in(std::string_view name) {
   std::vector<std::string> words(1);
   for (std::size_t at = 0; at < name.size(); ++at) {
     const bool capital = name[at] >= 'A' && name[at] <= 'Z';
-    if (!is_small(name[at]) && (!capital || (at > 0 && is_small(name[at - 1])))) words.emplace_back();
+    const bool beside_small = (at > 0 && is_small(name[at - 1])) || (at + 1 < name.size() && is_small(name[at + 1]));
+    if (!is_small(name[at]) && (!capital || beside_small)) words.emplace_back();
     if (capital || is_small(name[at])) words.back() += lower_case(name.substr(at, 1));
   }
+  std::erase(words, "");
   return words;
+}
+
+/// Whether one of `words` is `part`, or its singular.
+template <class Listed>
+bool is_among(const std::string& part, const Listed& words) {
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return part == lower_case(word) || part == lower_case(word) + 's'; });
 }
 
 }  // namespace
 
 bool has_word(std::string_view name, const Words& words) {
-  if (name.empty()) return false;
+  constexpr std::array kDenials = {"no", "non", "not", "shadow", "deco", "decor", "decoration"};
   const std::vector<std::string> parts = words_in(name);
-  const auto has = [&](const std::string& word) { return std::find(parts.begin(), parts.end(), word) != parts.end(); };
-  const bool denied = has("no") || has("non") || has("not");
-  return std::any_of(words.begin(), words.end(), [&](std::string_view given) {
-    const std::string word = lower_case(given);
-    return word == lower_case(trim(name)) || (!denied && !word.empty() && (has(word) || has(word + 's')));
-  });
+  const auto has = [&](const auto& listed) {
+    return std::any_of(parts.begin(), parts.end(), [&](const std::string& part) { return is_among(part, listed); });
+  };
+  return !name.empty() && (is_among(lower_case(trim(name)), words) || (has(words) && !has(kDenials)));
+}
+
+bool has_only_words(std::string_view name, const Words& words) {
+  constexpr std::array kFillers = {"point", "area", "zone", "tile", "layer"};
+  const std::vector<std::string> parts = words_in(name);
+  const auto fits = [&](const std::string& part) { return is_among(part, words) || is_among(part, kFillers); };
+  return has_word(name, words) &&
+         (is_among(lower_case(trim(name)), words) || std::all_of(parts.begin(), parts.end(), fits));
 }
 
 std::optional<bool> marked_as_wall(std::string_view name, const TiledJson& properties, const LevelSettings& settings) {

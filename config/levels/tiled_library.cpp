@@ -35,7 +35,17 @@ std::optional<Vec2> anchor_named(const std::string& alignment) {
 
 }  // namespace
 
-Vec2 Tile::size() const { return (gid & kFlippedDiagonally) != 0 ? Vec2{kind->size.y, kind->size.x} : kind->size; }
+Vec2 Tile::size() const {
+  const Vec2 own{std::max(kind->size.x, 1.0F), std::max(kind->size.y, 1.0F)};
+  return (gid & kFlippedDiagonally) != 0 ? Vec2{own.y, own.x} : own;
+}
+
+Vec2 Tile::drawn(Vec2 point, Vec2 box) const {
+  Vec2 scale{box.x / size().x, box.y / size().y};
+  if (tileset->keeps_aspect) scale.x = scale.y = std::min(scale.x, scale.y);
+  const Vec2 from_middle = point + tileset->offset - size() / 2;
+  return box / 2 + Vec2{from_middle.x * scale.x, from_middle.y * scale.y};
+}
 
 Vec2 Tile::flipped(Vec2 point) const {
   if ((gid & kFlippedDiagonally) != 0) std::swap(point.x, point.y);
@@ -58,12 +68,17 @@ Tile TileNumbers::find(std::uint32_t gid) const {
   return {tileset, kind != tileset->tiles.end() ? &kind->second : &tileset->plain, gid};
 }
 
+void TiledLibrary::spend(std::size_t bytes) {
+  if ((bytes_read_ += bytes) > kBytesInAllMax)
+    throw Error("the tilesets, and each use of a template, take more than " + std::to_string(kBytesInAllMax) +
+                " bytes");
+}
+
 template <class Work>
 auto TiledLibrary::with_file(const std::string& path, const char* what, const Work& work) {
   if (++files_read_ > kFilesMax) throw Error("the map refers to more than " + std::to_string(kFilesMax) + " files");
   const std::string text = (*read_)(path);
-  if ((bytes_read_ += text.size()) > kBytesInAllMax)
-    throw Error("the files that the map refers to take more than " + std::to_string(kBytesInAllMax) + " bytes");
+  spend(text.size());
   try {
     const TiledJson json = parse_tiled_document(text);
     const TiledNode root(json);
@@ -79,20 +94,23 @@ void TiledLibrary::add_tileset(const TiledJson& json, const std::string& file, T
   const TiledNode node(json);
   node.within("tileset", [&] {
     const auto first_gid = static_cast<std::uint32_t>(node.whole("firstgid", 1, kNumberMask));
-    if (!node.has("source")) return numbers.add(first_gid, read_tileset(node));
+    if (!node.has("source")) return numbers.add(first_gid, read_tileset(node, file));
     const std::string path = path_from(file, node.text("source"));
     if (!tileset_files_.contains(path))
-      tileset_files_[path] = with_file(path, "tileset", [&](const TiledNode& root) { return &read_tileset(root); });
+      tileset_files_[path] =
+          with_file(path, "tileset", [&](const TiledNode& root) { return &read_tileset(root, path); });
     numbers.add(first_gid, *tileset_files_[path]);
   });
 }
 
-const Tileset& TiledLibrary::read_tileset(const TiledNode& node) {
+const Tileset& TiledLibrary::read_tileset(const TiledNode& node, const std::string& file) {
   Tileset& tileset = tilesets_.emplace_back();
   tileset.plain.size = pixel_point(node, "tilewidth", "tileheight");
   tileset.plain.wall = marked_as_wall("", node.properties(), *settings_);
   if (const TiledJson* offset = node.find("tileoffset")) tileset.offset = pixel_point(TiledNode(*offset));
   tileset.anchor = anchor_named(node.text("objectalignment"));
+  tileset.fits_grid = node.text("tilerendersize") == "grid";
+  tileset.keeps_aspect = node.text("fillmode") == "preserve-aspect-fit";
 
   // Before Tiled 1.2, JSON had the tiles by number, and their properties apart.
   std::map<std::string, TiledJson> old_tiles;
@@ -106,7 +124,7 @@ const Tileset& TiledLibrary::read_tileset(const TiledNode& node) {
   }
   const auto add = [&](const TiledNode& tile) {
     tile.within("tile", [&] {
-      TileKind kind = read_tile(tile, tile.properties(), tileset.plain.size);
+      TileKind kind = read_tile(tile, file, tileset.plain.size);
       if (!kind.wall) kind.wall = tileset.plain.wall;
       tileset.tiles[static_cast<std::uint32_t>(tile.whole("id", 0, kNumberMask))] = std::move(kind);
     });
@@ -119,8 +137,8 @@ const Tileset& TiledLibrary::read_tileset(const TiledNode& node) {
   return tileset;
 }
 
-TileKind TiledLibrary::read_tile(const TiledNode& tile, TiledJson properties, Vec2 size) const {
-  TileKind kind{tile.type(), std::move(properties), size, {}, {}};
+TileKind TiledLibrary::read_tile(const TiledNode& tile, const std::string& file, Vec2 size) {
+  TileKind kind{tile.type(), tile.properties(), size, {}, {}};
   // In a collection of pictures each has its own size, or that of the part which is used.
   for (const Vec2 own : {pixel_point(tile, "imagewidth", "imageheight"), pixel_point(tile, "width", "height")}) {
     if (own.x > 0 && own.y > 0) kind.size = own;
@@ -128,11 +146,12 @@ TileKind TiledLibrary::read_tile(const TiledNode& tile, TiledJson properties, Ve
   kind.wall = marked_as_wall(kind.type, kind.properties, *settings_);
   const TiledJson* group = settings_->wall_shapes ? tile.find("objectgroup") : nullptr;
   for (const TiledJson& json : group != nullptr ? TiledNode(*group).list("objects") : std::span<const TiledJson>()) {
-    const TiledNode object(json);
-    object.within("object", [&] {
+    TiledNode(json).within("object", [&] {
+      const TiledObject resolved = resolve(json, file, {});
+      const TiledNode object(resolved.fields);
       TiledShape shape = shape_of(object);
       for (Vec2& point : shape.points) point = pixel_point(object) + turned(point, object.number("rotation", 0));
-      if (shape.kind != LevelObject::Shape::point && marked_as_wall("", object.properties(), *settings_).value_or(true))
+      if (shape.kind != LevelObject::Shape::point && marked_as_wall("", resolved.properties, *settings_).value_or(true))
         kind.shapes.push_back(std::move(shape));
     });
   }
@@ -140,7 +159,10 @@ TileKind TiledLibrary::read_tile(const TiledNode& tile, TiledJson properties, Ve
 }
 
 const TiledObject& TiledLibrary::template_at(const std::string& path) {
-  if (const auto known = templates_.find(path); known != templates_.end()) return known->second;
+  if (const auto known = templates_.find(path); known != templates_.end()) {
+    spend(known->second.template_bytes);
+    return known->second;
+  }
   const bool again = std::find(opened_.begin(), opened_.end(), path) != opened_.end();
   opened_.push_back(path);
   if (again) throw Error("the templates form a cycle: " + printable(join(opened_, " uses ")));
@@ -153,6 +175,8 @@ const TiledObject& TiledLibrary::template_at(const std::string& path) {
     return resolve(*root.find("object"), path, numbers);
   });
   opened_.pop_back();
+  for (const TiledJson* part : {&object.fields, &object.properties})
+    object.template_bytes += part->dump(-1, ' ', false, TiledJson::error_handler_t::replace).size();
   return templates_[path] = std::move(object);
 }
 
@@ -168,7 +192,7 @@ TiledObject TiledLibrary::resolve(const TiledJson& json, const std::string& file
       object.fields[field.key()] = *field;
   }
   if (!node.type().empty()) object.fields["type"] = node.type();
-  object.properties.update(node.properties(), /*merge_objects=*/true);
+  object.properties.update(node.properties());
   // A template's tile has the template's own numbering.
   if (const auto gid = static_cast<std::uint32_t>(node.whole("gid", INT32_MIN, UINT32_MAX, 0)))
     object.tile = numbers.find(gid);

@@ -25,6 +25,9 @@ struct Tileset {
   Vec2 offset;
   /// Where a tile object's position is in its picture, from 0 to 1. None leaves it to the map's orientation.
   std::optional<Vec2> anchor;
+  /// Whether a tile layer draws its pictures at the size of a cell.
+  bool fits_grid = false;
+  bool keeps_aspect = false;
 };
 
 /// One use of a tile.
@@ -37,6 +40,8 @@ struct Tile {
   Vec2 size() const;
   /// Where a point of its picture is once it has been flipped.
   Vec2 flipped(Vec2 point) const;
+  /// Where a point of its picture is in a box of this size that the picture is drawn in.
+  Vec2 drawn(Vec2 point, Vec2 box) const;
 };
 
 /// The tilesets of a map or of a template, by their first numbers.
@@ -55,6 +60,8 @@ struct TiledObject {
   TiledJson fields = TiledJson::object();
   TiledJson properties = TiledJson::object();
   std::optional<Tile> tile{};
+  /// For a template: about what each copy of it costs.
+  std::size_t template_bytes = 0;
 };
 
 class TiledLibrary {
@@ -68,8 +75,9 @@ class TiledLibrary {
  private:
   template <class Work>
   auto with_file(const std::string& path, const char* what, const Work& work);
-  const Tileset& read_tileset(const TiledNode& node);
-  TileKind read_tile(const TiledNode& tile, TiledJson properties, Vec2 size) const;
+  const Tileset& read_tileset(const TiledNode& node, const std::string& file);
+  TileKind read_tile(const TiledNode& tile, const std::string& file, Vec2 size);
+  void spend(std::size_t bytes);
   const TiledObject& template_at(const std::string& path);
 
   const LevelSettings* settings_;

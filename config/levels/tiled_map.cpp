@@ -53,9 +53,7 @@ class MapReader {
     // Every size is checked before any tile is decoded, and every tile before any cell is allocated.
     collect_layers({map_}, 0);
     measure();
-    const std::uint32_t columns = facts_.width * settings_->cells_per_tile;
-    const std::uint32_t rows = facts_.height * settings_->cells_per_tile;
-    canvas_.emplace(columns, rows);
+    canvas_.emplace(columns_, rows_);
     for (const Layer& layer : layers_) layer.node.within("layer", [&] { draw(layer); });
     std::vector<std::string> warnings;
     if (const std::size_t rounded = canvas_->rounded_shapes()) {
@@ -63,7 +61,7 @@ class MapReader {
                          " wall shapes do not lie along the edges of cells, and were rounded to them; "
                          "levels.cells_per_tile makes the cells finer");
     }
-    return {Level(columns, rows, canvas_->take(), {origin_, scale_, std::move(objects_)}), std::move(facts_),
+    return {Level(columns_, rows_, canvas_->take(), {origin_, scale_, std::move(objects_)}), std::move(facts_),
             std::move(warnings)};
   }
 
@@ -90,6 +88,8 @@ class MapReader {
     }
     facts_.width = static_cast<std::uint32_t>(width);
     facts_.height = static_cast<std::uint32_t>(height);
+    columns_ = facts_.width * settings_->cells_per_tile;
+    rows_ = facts_.height * settings_->cells_per_tile;
   }
 
   void collect_layers(const Layer& group, std::size_t depth) {
@@ -105,7 +105,10 @@ class MapReader {
         if (type == "tilelayer") layer.offset += pixel_point(node);
         layer.wall = marked_as_wall(layer.name, node.properties(), *settings_);
         if (!layer.wall) layer.wall = has_word(node.text("class"), settings_->wall_names) ? true : group.wall;
-        layer.spawn = group.spawn || has_word(layer.name, settings_->spawn_names);
+        // Every tile of such a layer becomes a spawn, so its name must leave no doubt.
+        const auto marks = type == "tilelayer" ? has_only_words : has_word;
+        layer.spawn = (group.spawn && type != "tilelayer") || marks(layer.name, settings_->spawn_names) ||
+                      marks(node.text("class"), settings_->spawn_names);
         if (type == "group") return collect_layers(layer, depth + 1);
         if (type != "tilelayer" && type != "objectgroup")
           throw Error("a layer of the type " + quote(type) + " is not supported");
@@ -165,20 +168,28 @@ class MapReader {
   }
 
   void measure() {
-    std::optional<Box> box;
+    // As they are stored, and where their layers' offsets put them.
+    std::optional<Box> stored;
+    std::optional<Box> shown;
+    const auto grow = [](std::optional<Box>& box, Vec2 place) {
+      box = box ? box_around(std::array{box->min, box->max, place}) : Box{place, place};
+    };
     for (const Layer& layer : layers_) {
+      const Vec2 shift{std::floor(layer.offset.x + 0.5F), std::floor(layer.offset.y + 0.5F)};
       layer.node.within("layer", [&] {
         for_each_tile_of(layer, [&](Vec2 place, const Tile& /*tile*/) {
           ++facts_.tiles;
-          if (infinite_) box = box ? box_around(std::array{box->min, box->max, place}) : Box{place, place};
+          if (infinite_) grow(stored, place), grow(shown, place + shift);
         });
       });
     }
     if (!infinite_) return;
-    if (!box) return set_size(map_.whole("width", 1, kSideMax), map_.whole("height", 1, kSideMax));
-    origin_ = box->min;
-    set_size(static_cast<std::int64_t>(box->max.x - origin_.x) + 1,
-             static_cast<std::int64_t>(box->max.y - origin_.y) + 1);
+    if (!shown) return set_size(map_.whole("width", 1, kSideMax), map_.whole("height", 1, kSideMax));
+    origin_ = shown->min;
+    set_size(static_cast<std::int64_t>(shown->max.x - origin_.x) + 1,
+             static_cast<std::int64_t>(shown->max.y - origin_.y) + 1);
+    facts_.width = static_cast<std::uint32_t>(stored->max.x - stored->min.x) + 1;
+    facts_.height = static_cast<std::uint32_t>(stored->max.y - stored->min.y) + 1;
   }
 
   Vec2 units(Vec2 tiles) const { return (tiles - origin_) * scale_; }
@@ -203,10 +214,11 @@ class MapReader {
     if (tile.kind->shapes.empty() || projection_.isometric)
       return canvas_->fill_square(units(place), settings_->cells_per_tile);
     // A picture that is larger than its cell grows upwards, and to the right.
-    const Vec2 corner = tile.tileset->offset + Vec2{0, projection_.tile.y - tile.size().y};
+    const Vec2 size = tile.tileset->fits_grid ? projection_.tile : tile.size();
+    const Vec2 corner{0, projection_.tile.y - size.y};
     for (const TiledShape& shape : tile.kind->shapes)
       draw_wall(moved(shape, [&](Vec2 point) {
-        return units(place + projection_.tiles_from_screen(corner + tile.flipped(point)));
+        return units(place + projection_.tiles_from_screen(corner + tile.drawn(tile.flipped(point), size)));
       }));
   }
 
@@ -235,17 +247,15 @@ class MapReader {
       return {moved(shape_of(node), [&](Vec2 point) { return from_screen(projection_.screen_from_object(point)); })};
 
     const Tile& tile = *object.tile;
-    const Vec2 natural{std::max(tile.size().x, 1.0F), std::max(tile.size().y, 1.0F)};
+    const Vec2 natural = tile.size();
     const Vec2 given = pixel_point(node, "width", "height");
     const Vec2 size = given.x != 0 && given.y != 0 ? given : natural;
     const Vec2 anchor = tile.tileset->anchor.value_or(Vec2{projection_.isometric ? 0.5F : 0, 1});
-    const auto from_picture = [&](Vec2 point) {
-      point += tile.tileset->offset;
-      return from_screen({(point.x / natural.x - anchor.x) * size.x, (point.y / natural.y - anchor.y) * size.y});
-    };
+    const Vec2 corner{-anchor.x * size.x, -anchor.y * size.y};
+    const auto from_picture = [&](Vec2 point) { return from_screen(corner + tile.drawn(point, size)); };
     if (projection_.isometric) {
       // It stands on the one tile whose near corner is the middle of its picture's foot.
-      const Vec2 foot = from_picture({natural.x / 2, natural.y});
+      const Vec2 foot = from_screen(corner + Vec2{size.x / 2, size.y});
       return {moved({Shape::area, rectangle({-scale_, -scale_}, {scale_, scale_})},
                     [&](Vec2 point) { return foot + point; })};
     }
@@ -261,7 +271,7 @@ class MapReader {
     LevelObject made{static_cast<std::uint32_t>(node.whole("id", 0, UINT32_MAX, 0)), node.text("name"), node.type(),
                      layer.name};
     TiledJson properties = object.tile ? object.tile->kind->properties : TiledJson::object();
-    properties.update(object.properties, /*merge_objects=*/true);
+    properties.update(object.properties);
     if (made.type.empty() && object.tile) made.type = object.tile->kind->type;
     made.properties = properties.dump();
     std::vector<TiledShape> shapes = shapes_of(layer, object);
@@ -304,6 +314,8 @@ class MapReader {
   bool infinite_ = false;
   /// In tiles.
   Vec2 origin_;
+  std::uint32_t columns_ = 0;
+  std::uint32_t rows_ = 0;
   std::vector<Layer> layers_;
   std::size_t cells_ = 0;
   TiledFacts facts_;

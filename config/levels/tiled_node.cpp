@@ -18,6 +18,20 @@ std::string shown(const TiledJson& value) {
   return value.is_string() ? quote(value.get_ref<const std::string&>()) : value.dump();
 }
 
+TiledJson property_value(const TiledNode& property);
+
+/// JSON gives a class's members as plain values, but each item of a list in one as a property.
+TiledJson member_value(const TiledJson& member) {
+  TiledJson value = member.is_structured() ? TiledJson(member.type()) : member;
+  if (member.is_array()) {
+    for (const TiledJson& item : member)
+      value.push_back(item.contains("value") ? property_value(TiledNode(item)) : item);
+  } else if (member.is_object()) {
+    for (auto inner = member.begin(); inner != member.end(); ++inner) value[inner.key()] = member_value(*inner);
+  }
+  return value;
+}
+
 TiledJson property_value(const TiledNode& property) {
   const TiledJson* value = property.find("value");
   const std::string type = property.text("type");
@@ -31,7 +45,7 @@ TiledJson property_value(const TiledNode& property) {
   if (type == "bool") return property.flag("value");
   if (type == "float") return property.number("value", 0);
   if (type == "int" || type == "object") return property.whole("value", INT32_MIN, UINT32_MAX, 0);
-  return value != nullptr && !value->is_string() ? *value : TiledJson(property.text("value"));
+  return value != nullptr && !value->is_string() ? member_value(*value) : TiledJson(property.text("value"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "config/levels/tiled_shape.hpp"
 
+#include <sstream>
 #include <tickd/math.hpp>
 
 #include "protocol/text/text.hpp"
@@ -25,6 +26,19 @@ std::vector<Vec2> rounded(Vec2 size, Vec2 radii) {
   return corners;
 }
 
+/// As XML lists them: "0,0 16,-8".
+std::vector<Vec2> points_in(const std::string& text) {
+  std::vector<Vec2> points;
+  std::istringstream pairs(text);
+  for (std::string pair, rest; pairs >> pair;) {
+    if (pair.ends_with(',') && pairs >> rest) pair += rest;
+    const std::size_t comma = std::min(pair.find(','), pair.size());
+    const TiledJson point = {{"x", pair.substr(0, comma)}, {"y", pair.substr(std::min(comma + 1, pair.size()))}};
+    points.push_back(pixel_point(TiledNode(point)));
+  }
+  return points;
+}
+
 }  // namespace
 
 float pixels(const TiledNode& node, const char* key) {
@@ -45,7 +59,11 @@ TiledShape shape_of(const TiledNode& object) {
   for (const auto& [key, kind] : {std::pair{"polygon", Shape::area}, {"polyline", Shape::route}}) {
     if (!object.has(key)) continue;
     TiledShape shape{kind};
-    for (const TiledJson& point : object.list(key)) shape.points.push_back(pixel_point(TiledNode(point)));
+    if (object.find(key)->is_string()) {
+      shape.points = points_in(object.text(key));
+    } else {
+      for (const TiledJson& point : object.list(key)) shape.points.push_back(pixel_point(TiledNode(point)));
+    }
     if (shape.points.empty()) throw Error(std::string("its ") + key + " has no points");
     return shape;
   }

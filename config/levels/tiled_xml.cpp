@@ -1,7 +1,6 @@
 #include "config/levels/tiled_xml.hpp"
 
 #include <pugixml.hpp>
-#include <sstream>
 
 #include "protocol/text/text.hpp"
 
@@ -10,23 +9,13 @@ namespace {
 
 /// A group is one element deep, and a class of properties two.
 constexpr std::size_t kDepthMax = 3 * kTiledNestingMax;
+constexpr std::size_t kElementsMax = 500'000;
 
 /// All of it, though comments may have cut it into pieces.
 std::string text_in(const pugi::xml_node& element) {
   std::string text;
   for (const pugi::xml_node& child : element.children()) text += child.value();
   return text;
-}
-
-TiledJson points_of(const pugi::xml_node& shape) {
-  TiledJson points = TiledJson::array();
-  std::istringstream pairs(shape.attribute("points").value());
-  for (std::string pair, rest; pairs >> pair;) {
-    if (pair.ends_with(',') && pairs >> rest) pair += rest;
-    const std::size_t comma = std::min(pair.find(','), pair.size());
-    points.push_back({{"x", pair.substr(0, comma)}, {"y", pair.substr(std::min(comma + 1, pair.size()))}});
-  }
-  return points;
 }
 
 class Converter {
@@ -43,6 +32,8 @@ class Converter {
 
   TiledJson convert(const pugi::xml_node& element, std::size_t depth) {
     TiledJson json = {{kTiledLineKey, line_at(element.offset_debug())}};
+    if (++converted_ > kElementsMax)
+      fail("there are more than " + std::to_string(kElementsMax) + " elements beside the tiles");
     if (depth > kDepthMax) fail("elements nest more than " + std::to_string(kDepthMax) + " deep");
     for (const pugi::xml_attribute& attribute : element.attributes()) set(json, attribute.name(), attribute.value());
     for (const pugi::xml_node& child : element.children()) take_child(json, element.name(), child, depth + 1);
@@ -73,7 +64,7 @@ class Converter {
     } else if (name == "data") {
       take_data(json, child);
     } else if (name == "polygon" || name == "polyline") {
-      set(json, name, points_of(child));
+      set(json, name, child.attribute("points").value());
     } else if (name == "ellipse" || name == "point" || name == "capsule" || name == "text") {
       set(json, name, true);
     } else if (name == "image" && parent == "tile") {
@@ -117,6 +108,7 @@ class Converter {
   }
 
   std::string_view text_;
+  std::size_t converted_ = 0;
   std::size_t counted_ = 0;
   std::size_t line_ = 1;
 };

@@ -9,6 +9,7 @@ namespace {
 
 /// A few seconds' worth, and far more than a level at the limit of size needs.
 constexpr std::size_t kWorkMax = std::size_t{1} << 29U;
+constexpr std::size_t kWorkPerShape = 16;
 /// Shapes that were drawn by hand miss a cell's edge by about this much.
 constexpr float kSlack = 0.05F;
 
@@ -22,19 +23,6 @@ bool follows_cells(std::span<const Vec2> corners) {
       return false;
   }
   return true;
-}
-
-/// For a long strip, its width.
-double thickness(std::span<const Vec2> corners) {
-  double twice_area = 0;
-  double perimeter = 0;
-  for (std::size_t i = 0; i < corners.size(); ++i) {
-    const Vec2 from = corners[i] - corners[0];
-    const Vec2 to = corners[(i + 1) % corners.size()] - corners[0];
-    twice_area += double{from.x} * to.y - double{to.x} * from.y;
-    perimeter += (to - from).length();
-  }
-  return perimeter > 0 ? std::abs(twice_area) / perimeter : 0;
 }
 
 }  // namespace
@@ -64,30 +52,42 @@ void WallCanvas::fill_square(Vec2 corner, std::uint32_t side) {
     fill_row(first.y + static_cast<float>(row), first.x, first.x + static_cast<float>(side - 1));
 }
 
-void WallCanvas::fill(std::span<const Vec2> corners) {
-  spend(corners.size());
+bool WallCanvas::scan(std::span<const Vec2> corners, bool by_columns) {
+  const auto seen = [&](Vec2 point) { return by_columns ? Vec2{point.y, point.x} : point; };
   const Box box = box_around(corners);
-  bool covers_any = false;
+  const float lines = by_columns ? columns_ : rows_;
+  const auto last_line = static_cast<std::int32_t>(std::clamp(seen(box.max).y, -1.0F, lines - 1));
+  bool crosses_any = false;
   std::vector<float> crossings;
-  const auto last_row = static_cast<std::int32_t>(std::clamp(box.max.y, -1.0F, rows_ - 1));
-  for (auto row = static_cast<std::int32_t>(std::clamp(box.min.y, 0.0F, rows_)); row <= last_row; ++row) {
+  for (auto number = static_cast<std::int32_t>(std::clamp(seen(box.min).y, 0.0F, lines)); number <= last_line;
+       ++number) {
+    const auto line = static_cast<float>(number);
     spend(4 * corners.size());
     crossings.clear();
     for (std::size_t i = 0; i < corners.size(); ++i) {
-      if (const auto x = crossing_at(corners[i], corners[(i + 1) % corners.size()], static_cast<float>(row) + 0.5F))
-        crossings.push_back(*x);
+      if (const auto at = crossing_at(seen(corners[i]), seen(corners[(i + 1) % corners.size()]), line + 0.5F))
+        crossings.push_back(*at);
     }
     std::sort(crossings.begin(), crossings.end());
     for (std::size_t i = 0; i + 1 < crossings.size(); i += 2) {
+      crosses_any = true;
       const float first = std::ceil(crossings[i] - 0.5F);
       const float last = std::floor(crossings[i + 1] - 0.5F);
-      covers_any = covers_any || first <= last;
-      fill_row(static_cast<float>(row), first, last);
+      const Vec2 nearest = seen({std::floor((crossings[i] + crossings[i + 1]) / 2), line});
+      if (first > last) fill_row(nearest.y, nearest.x, nearest.x);
+      if (!by_columns) fill_row(line, first, last);
     }
   }
-  if (covers_any && follows_cells(corners)) return;
-  ++rounded_shapes_;
-  if (covers_any && thickness(corners) >= 1) return;
+  return crosses_any;
+}
+
+void WallCanvas::fill(std::span<const Vec2> corners) {
+  spend(kWorkPerShape + corners.size());
+  const bool crosses_rows = scan(corners, false);
+  const bool crosses_any = scan(corners, true) || crosses_rows;
+  rounded_shapes_ += crosses_any && follows_cells(corners) ? 0U : 1U;
+  if (crosses_any) return;
+  const Box box = box_around(corners);
   for (std::size_t i = 0; i < corners.size(); ++i) {
     // The outline is drawn a hair inside, so that an edge which lies between two cells walls only its own.
     const auto inside = [&](Vec2 point) {
@@ -100,6 +100,7 @@ void WallCanvas::fill(std::span<const Vec2> corners) {
 }
 
 void WallCanvas::stroke(std::span<const Vec2> points) {
+  spend(kWorkPerShape + points.size());
   ++rounded_shapes_;
   for (std::size_t i = 0; i + 1 < points.size(); ++i) stroke_edge(points[i], points[i + 1]);
 }

@@ -11,8 +11,8 @@ class WallCanvas {
  public:
   WallCanvas(std::uint32_t columns, std::uint32_t rows);
 
-  /// Walls the cells whose middles are inside. One that is too thin to hold together that way is drawn as its outline
-  /// too, so that no wall vanishes or leaks. Throws `Error` once the shapes in all have taken too much work.
+  /// Walls the cells whose middles are inside. Where it is too thin to cover one, it walls the nearest, so that no
+  /// wall vanishes or leaks. Throws `Error` once the shapes in all have taken too much work.
   void fill(std::span<const Vec2> corners);
   /// Walls every cell that the line passes through.
   void stroke(std::span<const Vec2> points);
@@ -24,7 +24,9 @@ class WallCanvas {
   std::vector<std::uint8_t> take() { return std::move(cells_); }
 
  private:
-  /// Each takes whole numbers, and clips them.
+  /// Follows the line through the middles of each row, or each column. Returns whether any crossed the shape.
+  bool scan(std::span<const Vec2> corners, bool by_columns);
+  /// It takes whole numbers, and clips them.
   void fill_row(float row, float first_column, float last_column);
   void stroke_edge(Vec2 from, Vec2 to);
   void spend(std::size_t work);

@@ -36,7 +36,11 @@ void post_guards(tickd::Room& room) {
     if (room.level().wall_at(guard.position)) continue;
     guard.position = cell_middle(guard.position);
     if (guard.hp == 0) guard.hp = room.archetype(guard.kind).hp;
-    if (const std::uint32_t route = object->fill<Orders>().route) guard.brain.state = March{route};
+    try {
+      if (const std::uint32_t route = object->fill<Orders>().route) guard.brain.state = March{route};
+    } catch (const tickd::Error& error) {
+      room.log("a guard stays at its post: ", error.what());
+    }
     room.spawn(guard);
   }
 }

@@ -14,6 +14,7 @@ using Moment = std::chrono::steady_clock::time_point;
 constexpr auto kReadTimeMax = 5s;
 constexpr auto kWriteTimeMax = 60s;
 constexpr auto kGoodbyeMax = 1s;
+constexpr std::size_t kPathBytesMax = 512;
 constexpr std::size_t kAnswerBytesMax = 1 << 20;
 
 /// A socket whose limits are on the whole request and the whole response, so a trickle cannot hold a thread.
@@ -34,6 +35,7 @@ class BoundedStream final : public httplib::Stream {
           is_readable() ? recv(socket_, buffer_.data() + received_, buffer_.size() - received_, 0) : -1;
       if (more <= 0) return -1;
       received_ += static_cast<std::size_t>(more);
+      blank_out_ranges();
     }
     size = std::min(size, received_ - taken_);
     std::memcpy(bytes, buffer_.data() + std::exchange(taken_, taken_ + size), size);
@@ -59,6 +61,14 @@ class BoundedStream final : public httplib::Stream {
   }
 
  private:
+  /// No route needs a range, and the library parses one by recursion before any hook of ours can drop it.
+  void blank_out_ranges() {
+    const std::string head = lower_case({buffer_.data(), received_});
+    const std::size_t end = head.find("\r\n\r\n");
+    for (std::size_t at = head.find("\nrange:"); at < end; at = head.find("\nrange:", at + 1))
+      buffer_[at + std::strlen("\nrange:") - 1] = 'x';
+  }
+
   bool await(short events, Moment deadline) const {
     for (;;) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
@@ -144,17 +154,20 @@ struct HttpServer::State final : httplib::Server {
   void answer(Connection& connection) {
     BoundedStream stream(connection.socket.get());
     bool closed = false;
+    answering = &connection.answering;
     process_request(stream, /*close_connection=*/true, closed, [&](httplib::Request& request) {
-      connection.answering = true;
-      // No route needs ranges or compression, and each lets a small request cost a lot.
-      request.ranges.clear();
+      // Routes are matched by a regular expression, which recurses for each character.
+      request.path.resize(std::min(request.path.size(), kPathBytesMax));
+      // No route needs compression or forms, and each lets a small request cost a lot.
       for (const char* header : {"Accept-Encoding", "Content-Encoding", "Content-Type"}) request.headers.erase(header);
       // Otherwise the library waits for a body that `curl -X POST` never sends.
       if (!request.has_header("Content-Length")) request.set_header("Content-Length", "0");
     });
-    connection.answering = false;
     stream.linger();
   }
+
+  /// The flag of the connection that this thread serves.
+  static inline thread_local std::atomic<bool>* answering = nullptr;
 
   Reactor reactor;
   Listener listener;
@@ -173,7 +186,10 @@ Peer HttpServer::local() const { return state_->listener.local(); }
 
 void HttpServer::start(Handler handler) {
   const auto route = [handler = std::move(handler)](const httplib::Request& request, httplib::Response& response) {
+    *State::answering = true;
     HttpResponse answer = handler(converted(request));
+    // A client that is slow to read is dawdling too.
+    *State::answering = false;
     response.status = answer.status;
     response.body = std::move(answer.body);
     response.headers = {{"Content-Type", answer.content_type}, {"X-Content-Type-Options", "nosniff"}};

@@ -144,7 +144,7 @@ Json RoomRoutes::close(const std::string& room) const {
 }
 
 Json RoomRoutes::set_paused(const std::string& room, bool paused) const {
-  return change(room, [paused](Lobby& /*lobby*/, HostedRoom& found) { found.paused = paused; });
+  return change(room, [paused](Lobby& lobby, HostedRoom& found) { lobby.set_paused(found, paused); });
 }
 
 Json RoomRoutes::step(const std::string& room) const {

@@ -19,7 +19,7 @@ struct Background::Shared {
       std::exchange(job, nullptr)();
       lock.lock();
       --busy;
-      if (stopping) idle.notify_all();
+      idle.notify_all();
     }
   }
 
@@ -40,6 +40,11 @@ Background::~Background() {
   const bool finished = shared_->idle.wait_for(lock, std::chrono::seconds(2), [&] { return shared_->busy == 0; });
   lock.unlock();
   for (std::thread& thread : threads_) finished ? thread.join() : thread.detach();
+}
+
+void Background::finish(std::chrono::seconds time_max) {
+  std::unique_lock lock(shared_->mutex);
+  shared_->idle.wait_for(lock, time_max, [&] { return shared_->busy == 0 && shared_->jobs.empty(); });
 }
 
 void Background::post(std::function<void()> job) {

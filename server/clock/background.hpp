@@ -16,6 +16,9 @@ class Background {
   /// Drops the jobs that have not started. One that is stuck is left behind, so a job owns all that it uses.
   ~Background();
 
+  /// Waits until every job has run, or for `time_max`.
+  void finish(std::chrono::seconds time_max);
+
   template <class Job>
   auto run(Job job) {
     auto task = std::make_shared<std::packaged_task<decltype(job())()>>(std::move(job));

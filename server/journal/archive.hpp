@@ -23,6 +23,9 @@ class Archive {
   /// Makes the directory if it is missing, and locks it. Throws `Error`.
   Archive(const Settings& settings, std::shared_ptr<const Blueprint> blueprint, std::shared_ptr<Disk> disk);
 
+  /// Gives the matches that have just ended a moment to reach the disk.
+  ~Archive() { syncer_.finish(std::chrono::seconds(2)); }
+
   std::unique_ptr<Journal> start(std::shared_ptr<const Blueprint> blueprint, Header header);
   /// Oldest first. What cannot be restored is logged, and its file is left as it is. So are
   /// those that are not reached before `interrupted`.

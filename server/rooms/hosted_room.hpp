@@ -64,6 +64,11 @@ class HostedRoom {
   std::map<PlayerId, Seat>& seats() { return seats_; }
   const std::vector<Session*>& spectators() const { return spectators_; }
   bool has_free_seat() const { return seats_.size() < options_.seats; }
+  std::size_t leavers() const {
+    return static_cast<std::size_t>(
+        std::count_if(stirring_.begin(), stirring_.end(), [](const Seat* seat) { return seat->leaving; }));
+  }
+  std::size_t inputs_waiting() const { return batch_.inputs().size(); }
   /// Null without a data directory.
   Journal* journal() const { return journal_.get(); }
   bool replay_over() const { return replay_ != nullptr && replay_->at_end(); }

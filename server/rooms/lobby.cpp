@@ -9,6 +9,8 @@ namespace {
 
 /// A room that runs this long after a restart is not one that crashes on every restore.
 constexpr double kStableSeconds = 60;
+/// Each drop and each return waits as an input until the room ticks again.
+constexpr std::size_t kPausedInputsMax = 65'536;
 
 bool may_return_after(CloseCode code) {
   return code == CloseCode::lost || code == CloseCode::timed_out || code == CloseCode::too_slow ||
@@ -131,6 +133,12 @@ void Lobby::show(const Replay& replay) {
 }
 
 void Lobby::save() {
+  // A player who has just left or been kicked must not find the seat held after the restart.
+  for (std::size_t i = rooms_.size(); i-- > 0;) {
+    if (rooms_[i]->leavers() == 0) continue;
+    rooms_[i]->paused = true;
+    step(*rooms_[i], [](HostedRoom& /*stepped*/) {});
+  }
   for (const auto& room : rooms_) room->journal()->save(room->world());
   for (const auto& room : rooms_) room->journal()->await_sync();
 }
@@ -147,6 +155,8 @@ std::pair<HostedRoom*, PlayerId> Lobby::held_seat(const Hello& hello) const {
 
 void Lobby::resume(Session& session) {
   const auto [room, player] = held_seat(*session.hello);
+  if (room->paused && room->inputs_waiting() > kPausedInputsMax)
+    throw Refusal(CloseCode::full, "the room is paused, and has had too many resumes");
   Seat& seat = room->seats().at(player);
   if (seat.session != nullptr) close(*seat.session, {CloseCode::replaced, "another connection resumed this seat"});
   timers_.cancel(std::exchange(seat.grace, {}));
@@ -191,6 +201,8 @@ bool Lobby::is_slow(const HostedRoom& room) const {
 
 std::optional<HostedRoom::Turn> Lobby::turn_for(HostedRoom& room) const {
   const Settings& settings = *common_.settings;
+  // Only a tick takes a player out, so a room that everybody has left would otherwise stay for ever.
+  if (room.paused && room.leavers() != 0 && room.leavers() == room.seats().size()) room.paused = false;
   if (room.paused)
     return now_ % (settings.sim.tick_rate / settings.replication.state_rate) == 0
                ? std::optional(HostedRoom::Turn::show)

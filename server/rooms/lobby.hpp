@@ -54,11 +54,12 @@ class Lobby {
   HostedRoom& create(const std::string& name, std::string_view options, double wait_seconds);
   /// Runs one tick of a paused room, and shows `stepped` the room before it may be removed.
   void step(HostedRoom& room, const std::function<void(HostedRoom&)>& stepped);
+  void set_paused(HostedRoom& room, bool paused) const;
   void kick(HostedRoom& room, PlayerId player);
   /// Tells its clients. The room itself goes after a later tick.
   void close_room(HostedRoom& room, const CloseReason& reason);
-  /// Players may still resume, and spectators watch.
-  void stop_joins() { takes_players_ = false; }
+  /// Players may still resume, and spectators watch. No room stays paused, since it could never finish.
+  void stop_joins();
 
  private:
   /// What one job's run of rooms leaves for the main thread, which so never visits a room that had an ordinary tick.

@@ -20,6 +20,17 @@ HostedRoom& Lobby::create(const std::string& name, std::string_view options, dou
   return room;
 }
 
+void Lobby::stop_joins() {
+  takes_players_ = false;
+  for (const auto& room : rooms_) room->paused = false;
+}
+
+void Lobby::set_paused(HostedRoom& room, bool paused) const {
+  if (paused && !takes_players_)
+    throw Refusal(CloseCode::shutting_down, "the server is draining, so its rooms must run");
+  room.paused = paused;
+}
+
 void Lobby::step(HostedRoom& room, const std::function<void(HostedRoom&)>& stepped) {
   if (!room.paused) throw Refusal(CloseCode::full, "the room " + quote(room.name()) + " is not paused");
   if (room.replay_over()) throw Refusal(CloseCode::full, "the replay is at its end");
@@ -35,6 +46,7 @@ void Lobby::kick(HostedRoom& room, PlayerId player) {
                   fmt::format("the room {} has no player {}", quote(room.name()), static_cast<std::uint32_t>(player)));
   if (Session* session = seat->second.session) close(*session, {CloseCode::kicked, "an administrator removed you"});
   timers_.cancel(seat->second.grace);
+  seat->second.inputs = InputQueue(seat->second.inputs.last_applied());
   room.let_go(seat->second);
 }
 

@@ -60,7 +60,9 @@ Blueprint::Blueprint(detail::Definition game, BlueprintOptions options)
   placements_.fill(level_, archetypes_);
   // A larger level takes hundreds of megabytes, which only a game that finds paths should pay.
   constexpr std::size_t kCellsPreparedMax = std::size_t{1} << 22U;
-  if (!level_.walls().empty() && level_.walls().size() <= kCellsPreparedMax) navigation();
+  const auto is_path = [](const detail::MessageDefinition& message) { return message.type == &type_of<Path>; };
+  const bool finds_paths = std::any_of(game_.messages.begin(), game_.messages.end(), is_path);
+  if (!level_.walls().empty() && (finds_paths || level_.walls().size() <= kCellsPreparedMax)) navigation();
 }
 
 const Navigation& Blueprint::navigation() const {

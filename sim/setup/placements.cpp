@@ -33,6 +33,8 @@ std::optional<Object> Placements::make(const Placeable& placeable, const LevelOb
   }
   object.fill_fields(*placeable.entity, entity.data());
   try {
+    if (placeable.archetype != nullptr && archetype().empty())
+      throw Error("it names no archetype; give it the class of one, or a property for that field");
     if (placeable.archetype != nullptr) archetypes.find(*placeable.archetype, archetype());
   } catch (const Error& error) {
     throw Error("the level's object " + std::to_string(object.id) + " in the layer " + quote(object.layer) + ": " +

@@ -6,6 +6,7 @@ namespace {
 constexpr std::uint64_t kStraight = std::uint64_t{1} << 32U;
 constexpr std::uint64_t kDiagonal = 6'074'001'000;
 constexpr unsigned kStart = 8;
+constexpr std::int32_t kCellsPerStep = 512;
 
 std::uint64_t distance(Cell a, Cell b) {
   const auto across = static_cast<std::uint64_t>(std::abs(a.x - b.x));
@@ -61,8 +62,9 @@ void PathSearch::expand(std::uint32_t node) {
   }
 }
 
-std::int32_t PathSearch::jump_straight(Cell from, unsigned move) const {
+std::int32_t PathSearch::jump_straight(Cell from, unsigned move) {
   const Navigation::Run run = navigation_->run(from, move);
+  steps_ += static_cast<std::size_t>(run.cells + kCellsPerStep / 2) / kCellsPerStep;
   if (move % 4 == 0 ? from.y == goal_.y : from.x == goal_.x) {
     const std::int32_t ahead = (goal_.x - from.x) * kMoves[move].x + (goal_.y - from.y) * kMoves[move].y;
     if (ahead > 0 && ahead <= run.cells) return ahead;

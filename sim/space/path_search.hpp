@@ -11,7 +11,7 @@ namespace tickd {
 /// Its buffers are reused from one search to the next, and nothing else is.
 class PathSearch {
  public:
-  /// A step is one cell taken up, or passed on a diagonal.
+  /// A step is one cell taken up, or passed on a diagonal, or 512 that are passed in a straight line.
   PathOutcome find(const Navigation& navigation, Vec2 from, Vec2 to, std::size_t steps_max);
 
   // Of the last search.
@@ -44,7 +44,7 @@ class PathSearch {
 
   void expand(std::uint32_t node);
   /// Each returns how many cells away the next stop is, or 0 if there is none.
-  std::int32_t jump_straight(Cell from, unsigned move) const;
+  std::int32_t jump_straight(Cell from, unsigned move);
   std::int32_t jump_diagonally(Cell from, unsigned move);
   void reach(Cell cell, Cost cost, std::uint32_t parent, unsigned arrival);
   std::uint32_t bucket_of(Cell cell) const;

@@ -92,13 +92,15 @@ class Pool {
   bool left_cell(Id id) const { return definition_->positioned && shape_.cell(position(live(id))) != slot(id).cell; }
   void regrid_noted();
 
-  /// Calls `take(id, cell, position)` for each entity, between ticks, in no set order.
+  /// Calls `take(id, cell, position)` for each entity, between ticks, in id order.
   template <class Take>
   void for_each_place(const Take& take) const {
-    const std::size_t rows = row_ids_.size();
-    for (std::size_t row = 0; row < rows; ++row) take(row_ids_[row], row_cells_[row], position(rows_[row]));
-    for (std::uint32_t index = 0; index < slots_.size() && rows != size(); ++index) {
-      if (slots_[index].state == Slot::State::asleep) take(id_at(index), slots_[index].cell, position(homes_[index]));
+    for (std::uint32_t index = 0; index < row_of_.size(); ++index) {
+      if (const std::uint32_t row = row_of_[index]; row != kNoIndex) {
+        take(row_ids_[row], row_cells_[row], position(rows_[row]));
+      } else if (slots_[index].state == Slot::State::asleep) {
+        take(id_at(index), slots_[index].cell, position(homes_[index]));
+      }
     }
   }
   /// Each starts fetching memory: the pool's own, and then the first of what a tick sweeps.

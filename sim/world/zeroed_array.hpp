@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -12,11 +14,7 @@ namespace tickd {
 class ZeroedArray {
  public:
   ZeroedArray(std::size_t count, std::size_t item_bytes)
-      : bytes_(static_cast<char*>(std::calloc(count + 1, item_bytes == 0 ? 1 : item_bytes))),
-        item_bytes_(item_bytes),
-        count_(count) {
-    if (!bytes_) throw std::bad_alloc();
-  }
+      : bytes_(allocate((count + 1) * std::max<std::size_t>(item_bytes, 1))), item_bytes_(item_bytes), count_(count) {}
 
   void* operator[](std::size_t index) const { return bytes_.get() + index * item_bytes_; }
 
@@ -29,10 +27,26 @@ class ZeroedArray {
 
  private:
   struct Free {
-    void operator()(char* bytes) const { std::free(bytes); }
-  };
+    /// Zero for memory from the heap.
+    std::size_t mapped_bytes;
 
-  std::unique_ptr<char, Free> bytes_;
+    void operator()(char* bytes) const {
+      mapped_bytes != 0 ? static_cast<void>(munmap(bytes, mapped_bytes)) : std::free(bytes);
+    }
+  };
+  using Bytes = std::unique_ptr<char, Free>;
+
+  /// The heap would write the zeros, and so back every page.
+  static Bytes allocate(std::size_t size) {
+    constexpr std::size_t kMappedMin = 16 << 10;
+    const bool mapped = size >= kMappedMin;
+    void* bytes =
+        mapped ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : std::calloc(size, 1);
+    if (bytes == nullptr || bytes == MAP_FAILED) throw std::bad_alloc();
+    return {static_cast<char*>(bytes), Free{mapped ? size : 0}};
+  }
+
+  Bytes bytes_;
   std::size_t item_bytes_;
   std::size_t count_;
 };

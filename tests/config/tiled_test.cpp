@@ -80,6 +80,35 @@ TEST_F(Tiled, ThinAndSlantedWallsNeitherVanishNorLeak) {
       contains(parse(map(objects("walls", R"(<object x="5" width="32" height="32"/>)"))).warnings.at(0), "rounded"));
 }
 
+TEST_F(Tiled, TheThinArmOfAThickShapeStays) {
+  EXPECT_EQ(walls(map(objects("walls",
+                              R"(<object><polygon points="0,0 32,0 32,17 64,17 64,20 32,20 32,48 0,48"/></object>)"))),
+            "##.. #### ##..");
+}
+
+TEST_F(Tiled, NamesAreReadAsDesignersMeanThem) {
+  const auto with = [&](const std::string& name) {
+    return walls(map(layer("name=\"" + name + '"', "1", ""), R"(width="1" height="1" tilewidth="16")"));
+  };
+  EXPECT_EQ(with("NPCWalls") + with("Wall shadows") + with("Below Player") + with("Player spawn points"), "#..S");
+}
+
+TEST_F(Tiled, ShapesAreScaledAsTheirPicturesAreAndMayComeFromTemplates) {
+  files["sets/box.tx"] = R"(<template><object width="64" height="64"/></template>)";
+  files["sets/stone.tsx"] =
+      R"(<tileset tilewidth="64" tileheight="64" tilerendersize="grid" fillmode="preserve-aspect-fit">
+    <tile id="0"><objectgroup><object template="box.tx"/></objectgroup></tile></tileset>)";
+  EXPECT_EQ(walls(map(layer("", "0,0,0,0, 0,1,0,0, 0,0,0,0"))), ".... .#.. ....");
+  EXPECT_EQ(walls(map(objects("walls", R"(<object gid="1" y="16" width="48" height="16"/>)"))), ".#.. .... ....");
+}
+
+TEST_F(Tiled, AnInfiniteMapHoldsItsTilesWhereTheirOffsetsPutThem) {
+  const std::string chunk = R"(<data encoding="csv"><chunk x="0" y="0" width="1" height="1">1</chunk></data></layer>)";
+  EXPECT_EQ(
+      walls(map("<layer>" + chunk + R"(<layer name="walls" offsetx="32">)" + chunk, R"(infinite="1" tilewidth="16")")),
+      "..#");
+}
+
 TEST_F(Tiled, GroupsPassOnTheirOffsetsAndTheirMarks) {
   const std::string inner = layer(R"(offsety="16")", "1,0,0,0, 0,0,0,0, 0,0,0,0");
   EXPECT_EQ(walls(map(R"(<group name="walls" offsetx="16"><group offsetx="16">)" + inner + "</group></group>")),
@@ -141,7 +170,7 @@ lines</property><property name="Collides" value="false"/><property name="aim" ty
   EXPECT_EQ(guard.name + ' ' + guard.type, "guard Crate");
   EXPECT_EQ(guard.position, (Vec2{2, 1}));
   const auto stats = guard.fill<Stats>();
-  EXPECT_EQ(std::tuple(stats.hp, stats.aim, stats.note.view()), std::tuple(7, Vec2{1, 3}, "two\nlines"));
+  EXPECT_EQ(std::tuple(stats.hp, stats.aim, stats.note.view()), std::tuple(7, Vec2{0, 3}, "two\nlines"));
   const LevelObject giant =
       only_object(R"(<object id="6"><properties><property name="hp" value="300"/></properties></object>)");
   EXPECT_TRUE(contains(error_of([&] { giant.fill<Stats>(); }), "object 6 in the layer 'things': Stats.hp"));

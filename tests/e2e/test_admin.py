@@ -109,6 +109,23 @@ def test_pausing_stepping_and_kicking_leave_a_journal_that_verifies(serve, tmp_p
     assert run_json("replay", next(tmp_path.glob("*.tickd")), "--verify", program=LAB)["hashes_verified"] > 0
 
 
+def test_a_pause_holds_up_neither_a_kick_nor_an_empty_room_nor_a_drain(serve, tmp_path):
+    settings = [ADMIN, f"data_dir={tmp_path}", "rooms.empty_seconds=0"]
+    server = serve(*settings)
+    stays, kicked, leaves = server.join(), server.join(), server.join("other")
+    for room in ("r", "other"):
+        server.http(f"/rooms/{room}/pause", "POST")
+    leaves.leave()
+    wait_for(lambda: server.http("/rooms/other")[0] == 404)
+    server.http(f"/rooms/r/players/{kicked.player}", "DELETE")
+    server.stop()
+    server = serve(*settings)
+    assert [seat["player"] for seat in server.http("/rooms/r")[1]["roster"]] == [stays.player]
+    server.http("/rooms/r/pause", "POST")
+    server.http("/drain", "POST")
+    assert not server.http("/rooms/r")[1]["paused"] and server.http("/rooms/r/pause", "POST")[0] == 503
+
+
 def test_metrics_count_what_happened(serve, tmp_path):
     server = serve(ADMIN, f"data_dir={tmp_path}")
     server.refusal(name="banned")
@@ -147,10 +164,11 @@ def test_slow_and_malformed_admin_clients_hold_up_nobody(serve):
     server = serve(ADMIN)
     client = server.join()
     host, port = admin_address(server).split(":")
-    for start in [b"GET /rooms HTTP/1.1\r\nX: "] * 300 + [b"\x00\xff" * 50, b"GET /" + b"a" * 100_000]:
+    slow = [b"GET /rooms HTTP/1.1\r\nX: ", b"POST /x HTTP/1.1\r\nContent-Length: 10\r\n\r\n"]
+    for start in slow * 260 + [b"\x00\xff" * 50, b"GET /" + b"a" * 100_000]:
         server.sockets.append(socket.create_connection((host, port)))
         server.sockets[-1].sendall(start)
-    assert server.http("/healthz", Range="bytes=9-1,500-")[0] in (200, 416)
+    assert server.http("/healthz", Range="bytes=" + "1-2," * 1900)[0] == 200
     assert server.http("/" + "a" * 8000)[0] == 404 and server.http("/rooms", "POST", " " * 40_000)[0] == 413
     assert server.http("/rooms")[0] == 200 and apply(client, "Count", {"number": 1})["counted"] == 1
 

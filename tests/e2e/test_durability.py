@@ -128,9 +128,9 @@ def test_damage_is_reported_and_the_file_kept_and_a_torn_tail_is_not(serve, tmp_
     kept = {}
     for room, at in (("damaged", 40), ("newer", 14)):
         kept[room] = bytearray(live(tmp_path, room).read_bytes())
-        kept[room][at] ^= 3
+        kept[room][at] ^= 1
         live(tmp_path, room).write_bytes(kept[room])
-    assert "has format 2, and this build reads format 1" in run("replay", live(tmp_path, "newer"), status=1).stderr
+    assert "format 3, and this build reads formats 1 to 2" in run("replay", live(tmp_path, "newer"), status=1).stderr
     assert "torn tail" in run("replay", live(tmp_path, "torn"), "--verify", program=LAB).stderr
 
     second = serve(f"data_dir={tmp_path}", "journal.keep_days=0")

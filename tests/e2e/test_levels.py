@@ -106,6 +106,7 @@ def test_rooms_pick_levels_by_name_and_sighup_reloads_them_for_new_rooms(serve, 
     (folder := tmp_path / "levels").mkdir()
     (folder / "grotte é.tmx").write_text(corridor(4))
     (folder / "tiles.tsx").write_text("<tileset/>")
+    (folder / "rules.txt").write_text("// Automapping\nwalls.tmx\n")
     (folder / "tiles.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     (tmp_path / "secret.tmx").write_text(corridor(9))
     settings = [f"levels.folder={folder}", f"data_dir={tmp_path / 'data'}"]
