@@ -51,6 +51,9 @@ void Replicator::lay_out_places(std::span<Subscriber* const> subscribers) {
 }
 
 void Replicator::begin(std::span<Subscriber* const> subscribers) {
+  ++update_;
+  job_count_ = jobs_for(subscribers.size(), kSubscribersPerJob);
+  if (subscribers.empty()) return;
   lay_out_places(subscribers);
   // Neighbours see the same entities, so serving them one after another keeps those in the cache.
   const GridShape& grid = world_->blueprint().grid();
@@ -65,8 +68,6 @@ void Replicator::begin(std::span<Subscriber* const> subscribers) {
     std::sort(viewings_.begin(), viewings_.end(),
               [](const Viewing& a, const Viewing& b) { return a.region < b.region; });
   interest_.prepare(subscribers.size());
-  ++update_;
-  job_count_ = jobs_for(subscribers.size(), kSubscribersPerJob);
   while (jobs_.size() < job_count_) jobs_.push_back(std::make_unique<Job>());
   for (const std::unique_ptr<Job>& job : jobs_) job->marks.grow_to(first_places_.back());
 }

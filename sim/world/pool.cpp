@@ -18,7 +18,7 @@ Pool::Pool(const EntityDefinition& definition, std::uint32_t type, std::uint32_t
       rows_(0, entity_bytes_),
       shape_(shape),
       homes_(capacity, entity_bytes_),
-      moved_(0, sizeof(Id)),
+      moved_(0, sizeof(Move)),
       awake_grid_(shape),
       asleep_grid_(shape) {}
 
@@ -41,7 +41,8 @@ void Pool::warm_up_rows() const {
 }
 
 std::size_t Pool::budget_bytes(const EntityDefinition& definition, std::size_t capacity, const GridShape& shape) {
-  const std::size_t each = 2 * definition.type->size + sizeof(Slot) + 2 * sizeof(Id) + 3 * sizeof(std::uint32_t);
+  const std::size_t each =
+      2 * definition.type->size + sizeof(Slot) + sizeof(Id) + sizeof(Move) + 3 * sizeof(std::uint32_t);
   return capacity * each + (definition.positioned ? 2 * Grid::budget_bytes(shape, capacity) : 0);
 }
 
@@ -142,24 +143,26 @@ void Pool::regrid(Id id) {
   if (moved.state == State::awake) row_cells_[row_of_[id.index()]] = moved.cell;
 }
 
+void Pool::note_moved(Id id) {
+  const std::uint32_t row = row_of_[id.index()];
+  const std::uint32_t cell = slot(id).cell = shape_.cell(position(rows_[row]));
+  detail::as<Move>(moved_[moved_count_.fetch_add(1, std::memory_order_relaxed)]) = {
+      id, std::exchange(row_cells_[row], cell), cell};
+}
+
 void Pool::regrid_noted() {
-  const std::size_t count = moved_count_.load(std::memory_order_relaxed);
-  const std::span<const Id> moved(static_cast<const Id*>(moved_[0]), count);
-  // A move is a chain of cache misses, so a batch takes each link together.
-  constexpr std::size_t kBatch = 16;
-  for (std::size_t first = 0; first < count; first += kBatch) {
-    const std::span<const Id> batch = moved.subspan(first, std::min(kBatch, count - first));
-    std::array<std::uint32_t, 2 * kBatch> cells{};
-    for (const Id id : batch) {
-      prefetch(&slot(id));
-      prefetch(live(id));
+  const std::span moves(static_cast<const Move*>(moved_[0]), moved_count_.load(std::memory_order_relaxed));
+  // Each move misses the cache for two cells, and then for their blocks, so both are asked for ahead.
+  constexpr std::size_t kAhead = 8;
+  for (std::size_t i = 0; i < moves.size(); ++i) {
+    if (i + 2 * kAhead < moves.size()) {
+      for (const std::uint32_t cell : {moves[i + 2 * kAhead].from, moves[i + 2 * kAhead].to})
+        awake_grid_.warm_up_cell(cell);
+      for (const std::uint32_t cell : {moves[i + kAhead].from, moves[i + kAhead].to})
+        prefetch(awake_grid_.at(cell).data());
     }
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      awake_grid_.warm_up_cell(cells[2 * i] = slot(batch[i]).cell);
-      awake_grid_.warm_up_cell(cells[2 * i + 1] = shape_.cell(position(live(batch[i]))));
-    }
-    for (std::size_t i = 0; i < 2 * batch.size(); ++i) prefetch(awake_grid_.at(cells[i]).data());
-    for (const Id id : batch) regrid(id);
+    awake_grid_.erase(moves[i].from, moves[i].id);
+    awake_grid_.insert(moves[i].to, moves[i].id);
   }
   moved_count_.store(0, std::memory_order_relaxed);
 }

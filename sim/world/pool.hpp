@@ -87,8 +87,9 @@ class Pool {
 
   /// Moves the entity to the cell that it is now in.
   void regrid(Id id);
-  /// As `regrid`, but put off until `regrid_noted`. Safe from many threads, once for each entity.
-  void note_moved(Id id) { detail::as<Id>(moved_[moved_count_.fetch_add(1, std::memory_order_relaxed)]) = id; }
+  /// As `regrid`, for one that is awake, but the grid changes only at `regrid_noted`. Safe from many threads, once for
+  /// each entity.
+  void note_moved(Id id);
   bool left_cell(Id id) const { return definition_->positioned && shape_.cell(position(live(id))) != slot(id).cell; }
   void regrid_noted();
 
@@ -119,6 +120,12 @@ class Pool {
   void collect_all(Reading reading, Id except, FoundStack& out) const;
 
  private:
+  struct Move {
+    Id id;
+    std::uint32_t from;
+    std::uint32_t to;
+  };
+
   Grid& grid_of(const Slot& slot) { return slot.state == Slot::State::asleep ? asleep_grid_ : awake_grid_; }
   void settle(std::uint32_t index, const void* entity);
   void set_state(Id id, Slot::State state);

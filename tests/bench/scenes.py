@@ -91,9 +91,11 @@ def open_rooms(server: Server, count: int) -> None:
 
 
 def empty_rooms(count: int) -> Figures:
-    """Small rooms that nobody has joined, so that there is no network."""
+    """Small rooms that nobody has joined, so that there is no network, at a rate that runs them flat out."""
+    flat_out = ["--set", "sim.tick_rate=1000", "--set", "clock.catch_up_ticks_max=0"]
+
     def measure(workers: int) -> tuple[float, float]:
-        with serving(*SMALL_ROOMS, *ADMIN, launcher=pinned(CPUS[:workers])) as server:
+        with serving(*SMALL_ROOMS, *ADMIN, *flat_out, launcher=pinned(CPUS[:workers])) as server:
             open_rooms(server, count)
             time.sleep(1)
             before = server.metric("tickd_tick_seconds_sum", "tickd_tick_seconds_count")
