@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(tickd VERSION 0.1.0 DESCRIPTION "A headless game-server simulation daemon" LANGUAGES CXX)
+project(tickd VERSION 0.2.0 DESCRIPTION "A headless game-server simulation daemon" LANGUAGES CXX)
 
 option(TICKD_BUILD_GAMES "Build the stock games and the tickd program" ${PROJECT_IS_TOP_LEVEL})
 option(TICKD_BUILD_TESTS "Build the tests" OFF)
 option(TICKD_BUILD_FUZZERS "Link the fuzzers with libFuzzer, which needs clang" OFF)
 option(TICKD_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+option(TICKD_UNITY_BUILD "Compile each folder as one file, which makes a full build much faster" ON)
 option(TICKD_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -11,6 +11,18 @@ function(tickd_strict target)
   endif()
 endfunction()
 
+# Compiles each folder's sources as one, since the headers of libraries take most of the time. So names in anonymous
+# namespaces must differ within a folder.
+function(tickd_unite target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${name}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TICKD_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # Lets a target include the internal headers of the given folders, as "folder/name.hpp", and of no others.
 function(tickd_sees target)
   foreach(folder IN LISTS ARGN)
@@ -33,6 +45,7 @@ function(tickd_library folder)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${folder} POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   tickd_strict(${target})
+  tickd_unite(${target})
   tickd_sees(${target} ${folder} ${arg_USES})
   target_include_directories(${target} SYSTEM PRIVATE ${TICKD_ASIO_INCLUDE} ${TICKD_CLI11_INCLUDE} ${TICKD_JWT_INCLUDE})
   list(TRANSFORM arg_USES PREPEND tickd_)

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "config/cpu_limit.hpp"
-#include "config/levels/level_file.hpp"
 #include "config/text_file.hpp"
 #include "protocol/codec/field_error.hpp"
 #include "protocol/codec/json_codec.hpp"
@@ -231,8 +230,12 @@ std::size_t Configuration::workers() const {
   return std::min(cpus_allowed(), quota);
 }
 
-BlueprintOptions Configuration::options_without_level() const {
+BlueprintOptions Configuration::blueprint_options(std::optional<LevelFile> file) const {
   BlueprintOptions options{settings_.sim, game_settings_};
+  if (file) {
+    options.level = std::move(file->level);
+    options.level_origin = file->path;
+  }
   if (const std::string path(settings_.archetypes); !path.empty())
     options.archetypes = Document{path, read_text_file(path)};
   for (std::size_t type = 1; type < capacities_.size(); ++type) {
@@ -244,29 +247,33 @@ BlueprintOptions Configuration::options_without_level() const {
 
 std::shared_ptr<const Blueprint> Configuration::make_blueprint(std::optional<std::uint32_t> chunk_entities) const {
   return from_source("", [&] {
-    BlueprintOptions options = options_without_level();
+    const std::string level(settings_.level);
+    BlueprintOptions options =
+        blueprint_options(level.empty() ? std::nullopt : std::optional(load_level(level, settings_.levels)));
     options.sim.chunk_entities = chunk_entities.value_or(options.sim.chunk_entities);
-    if (!settings_.level.empty()) options.level = load_level(std::string(settings_.level), settings_.levels).level;
+
+    return std::make_shared<const Blueprint>(*game_, std::move(options));
+  });
+}
+
+std::shared_ptr<const Blueprint> Configuration::make_blueprint(LevelFile file, const std::string& name) const {
+  return from_source("", [&] {
+    BlueprintOptions options = blueprint_options(std::move(file));
+    options.level_name = name;
     return std::make_shared<const Blueprint>(*game_, std::move(options));
   });
 }
 
 GameData Configuration::load_game_data() const {
   return from_source("", [&] {
-    const BlueprintOptions common = options_without_level();
     std::map<std::string, LevelFile> files;
     if (!settings_.levels.folder.empty()) files = load_level_folder(settings_.levels);
     if (!settings_.level.empty()) files.emplace("", load_level(std::string(settings_.level), settings_.levels));
     GameData data;
-    if (settings_.level.empty()) data.blueprints[""] = std::make_shared<const Blueprint>(*game_, common);
+    if (settings_.level.empty()) data.blueprints[""] = make_blueprint();
     for (auto& [name, file] : files) {
-      BlueprintOptions options = common;
-      options.level = std::move(file.level);
-      options.level_name = name;
-      data.blueprints[name] = from_source(name.empty() ? "" : "the level " + quote(name), [&] {
-        return std::make_shared<const Blueprint>(*game_, std::move(options));
-      });
       data.warnings.insert(data.warnings.end(), file.warnings.begin(), file.warnings.end());
+      data.blueprints[name] = make_blueprint(std::move(file), name);
     }
     return data;
   });

@@ -4,6 +4,7 @@
 #include <memory>
 #include <tickd/json.hpp>
 
+#include "config/levels/level_file.hpp"
 #include "config/settings.hpp"
 #include "sim/setup/blueprint.hpp"
 
@@ -45,6 +46,8 @@ class Configuration {
   /// Loads the level and the archetypes, and runs the game's setup. Throws `UsageError`.
   std::shared_ptr<const Blueprint> make_blueprint(std::optional<std::uint32_t> chunk_entities = {}) const;
 
+  /// The same, on this level in place of the one in the settings.
+  std::shared_ptr<const Blueprint> make_blueprint(LevelFile file, const std::string& name) const;
   /// The same, and for each level in `levels.folder` too.
   GameData load_game_data() const;
 
@@ -63,7 +66,7 @@ class Configuration {
   void add_keys(const std::string& prefix, const Type& type, const Options& options, void* object);
   void choose_game(std::span<const detail::Definition> games, const Json& file, const SettingSources& sources);
   void check_together() const;
-  BlueprintOptions options_without_level() const;
+  BlueprintOptions blueprint_options(std::optional<LevelFile> file) const;
 
   Settings settings_;
   const detail::Definition* game_ = nullptr;

@@ -81,7 +81,8 @@ const HttpHead* HttpHeadReader::feed(std::string_view& bytes) {
   state_->bytes += taken;
   if (too_long()) throw Error("the HTTP head is longer than " + std::to_string(kBytesMax) + " bytes");
   if (const auto error = static_cast<http_errno>(state_->parser.http_errno); error != HPE_OK)
-    throw Error(std::string("this is not HTTP: ") + http_errno_description(error));
+    throw Error(std::string("this is not HTTP (") + http_errno_description(error) +
+                "); ws:// goes with the --web port, and HOST:PORT with --listen");
   return state_->whole ? &state_->head : nullptr;
 }
 

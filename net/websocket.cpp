@@ -62,7 +62,10 @@ struct WebSocketCallbacks {
   static int mask(wslay_event_context* /*context*/, std::uint8_t* buffer, std::size_t size, void* /*filter*/) {
     thread_local std::array<unsigned char, 1024> stock;
     thread_local std::size_t left = 0;
-    if (left < size && RAND_bytes(stock.data(), static_cast<int>(left = stock.size())) != 1) return -1;
+    if (left < size) {
+      if (RAND_bytes(stock.data(), stock.size()) != 1) return -1;
+      left = stock.size();
+    }
     std::memcpy(buffer, &stock[left -= size], size);
     return 0;
   }
@@ -132,7 +135,9 @@ void WebSocketFilter::answer_request(const HttpHead& request, std::string& wire)
 }
 
 void WebSocketFilter::check_response(const HttpHead& response) {
-  if (response.status != 101) throw Error("the upgrade was answered with status " + std::to_string(response.status));
+  if (response.status != 101)
+    throw Error("the upgrade was answered with status " + std::to_string(response.status) +
+                "; is that the server's --web port?");
   if (!asks_for_websocket(response) || response.header("sec-websocket-accept") != accept_for(key_))
     throw Error("the answer to the upgrade is not a WebSocket's");
   open();

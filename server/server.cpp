@@ -59,9 +59,9 @@ void Server::log_start() const {
   log::info("memory budget: {:.1f} MB of pools for each room when full ({}), and at most {} rooms",
             static_cast<double>(blueprint.room_budget_bytes()) / 1e6, join(pools, ", "), settings_->rooms.count_max);
   const std::optional<double> quota = cpu_quota();
-  log::info("{} workers; this process may use {} CPUs, with {}", tasks_.workers(), cpus_allowed(),
+  log::info("workers: {}; this process may use {} CPUs, with {}", tasks_.workers(), cpus_allowed(),
             quota ? fmt::format("a quota of {:g}", *quota) : "no quota");
-  if (!venues_.level_names().empty()) log::info("rooms may ask for the levels {}", join(venues_.level_names(), ", "));
+  log_levels();
   const bool tls = !settings_->access.tls_key_file.empty();
   const std::optional<Address> web = web_address();
   for (const Address& open : {address(), web.value_or(Address{"localhost"})}) {
@@ -73,6 +73,15 @@ void Server::log_start() const {
   if (web) log::info("viewer and WebSocket on {}://{}/", tls ? "https" : "http", web->reachable().text());
   log::info("serving {} at {} Hz with {} workers, {} TLS; listening on {}", quote(blueprint.game().name),
             settings_->sim.tick_rate, tasks_.workers(), tls ? "with" : "without", address().text());
+}
+
+void Server::log_levels() const {
+  if (!venues_.level_names().empty()) log::info("rooms may ask for the levels {}", join(venues_.level_names(), ", "));
+}
+
+void Server::use(Venues venues) {
+  venues_ = std::move(venues);
+  log_levels();
 }
 
 void Server::tick() {

@@ -29,7 +29,7 @@ class Server {
 
   void reload_keys() { gate_.access().reload(); }
   /// For new rooms.
-  void use(Venues venues) { venues_ = std::move(venues); }
+  void use(Venues venues);
   /// Takes no new players from now on.
   void drain();
   /// Saves the matches if there is a data directory, tells every client, and gives the reason a moment to arrive.
@@ -48,6 +48,7 @@ class Server {
   void publish();
   void do_chores(Duration now);
   void log_start() const;
+  void log_levels() const;
   void log_drops();
   void log_stats();
 

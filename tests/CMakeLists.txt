@@ -11,9 +11,9 @@ endfunction()
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(unit_tests ${unit_sources})
 tickd_test_target(unit_tests)
+tickd_unite(unit_tests)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main)
-set_source_files_properties(games/games_test.cpp PROPERTIES
-                            COMPILE_DEFINITIONS TICKD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_compile_definitions(unit_tests PRIVATE TICKD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
 # A game that does on command what the end-to-end tests need.
@@ -58,7 +58,7 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
 
   tickd_pytest(deploy tests/deploy)
   add_test(NAME web COMMAND npm test WORKING_DIRECTORY "${tickd_SOURCE_DIR}/client/web")
-  set_tests_properties(web PROPERTIES ENVIRONMENT "BUILD_DIR=${tickd_BINARY_DIR}" PROCESSORS 2)
+  set_tests_properties(web PROPERTIES ENVIRONMENT "BUILD_DIR=${tickd_BINARY_DIR}" PROCESSORS 2 LABELS node)
   tickd_pytest(kit.mistakes tests/kit/test_mistakes.py)
   tickd_pytest(kit.package tests/kit/test_package.py)
 endif()

@@ -59,7 +59,8 @@ auto in_file(const std::string& path, const Work& work) {
 
 LevelFile parse_file(std::string_view text, const std::string& path, const LevelSettings& settings) {
   LevelFile file = in_file(path, [&] { return parse_level(text, path, settings, read_referenced); });
-  for (std::string& warning : file.warnings) warning.insert(0, printable(path) + ": ");
+  file.path = printable(path);
+  for (std::string& warning : file.warnings) warning.insert(0, file.path + ": ");
   return file;
 }
 
@@ -108,7 +109,7 @@ std::map<std::string, LevelFile> load_level_folder(const LevelSettings& settings
     if (std::error_code gone; entry->is_regular_file(gone) && !name.starts_with('.') && !name.ends_with('~'))
       paths.push_back(entry->path());
   }
-  if (error) throw Error("cannot read the folder " + quote(folder) + ": " + error.message());
+  if (error) throw Error("levels.folder: cannot read " + quote(folder) + ": " + error.message());
   std::sort(paths.begin(), paths.end());
   std::map<std::string, LevelFile> levels;
   for (const fs::path& path : paths) {

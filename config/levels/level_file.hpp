@@ -26,6 +26,8 @@ struct LevelFile {
   /// None for a Moving AI map.
   std::optional<TiledFacts> tiled{};
   std::vector<std::string> warnings{};
+  /// Fit to print.
+  std::string path{};
 };
 
 /// Gives the text of a tileset or a template, by its path. Throws `Error`.

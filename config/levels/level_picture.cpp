@@ -58,7 +58,7 @@ std::string level_as_svg(const Level& level) {
   const Vec2 size = level.size();
   const float pixel = std::max(size.x, size.y) / kPixelsAcross;
   pugi::xml_document document;
-  const pugi::xml_node svg = add(document, "svg",
+  const pugi::xml_node svg = add(document.root(), "svg",
                                  {{"xmlns", "http://www.w3.org/2000/svg"},
                                   {"viewBox", "0 0 " + text_of(size.x) + ' ' + text_of(size.y)},
                                   {"width", text_of(size.x / pixel)},

@@ -11,9 +11,9 @@ namespace {
 constexpr std::string_view kWalkable = ".GS";
 constexpr std::string_view kWalls = "@OTW";
 
-class MapReader {
+class MovingAiReader {
  public:
-  explicit MapReader(std::string_view text) : rest_(text) {}
+  explicit MovingAiReader(std::string_view text) : rest_(text) {}
 
   Level read() {
     if (trim(rest_).empty()) throw Error("the file is empty");
@@ -93,7 +93,7 @@ class MapReader {
 
 }  // namespace
 
-Level parse_moving_ai(std::string_view text) { return MapReader(text).read(); }
+Level parse_moving_ai(std::string_view text) { return MovingAiReader(text).read(); }
 
 bool starts_like_moving_ai(std::string_view letters) {
   return letters.starts_with("typeoctile") || ((letters.starts_with("height") || letters.starts_with("width")) &&

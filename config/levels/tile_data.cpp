@@ -12,7 +12,7 @@ namespace tickd {
 namespace {
 
 using TakeBytes = std::function<void(std::string_view)>;
-using Block = std::array<char, 16384>;
+using Buffer = std::array<char, 16384>;
 
 std::string from_base64(std::string letters) {
   std::erase_if(letters,
@@ -37,7 +37,7 @@ void from_zlib(std::string_view bytes, const TakeBytes& take) {
   const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
   stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
   stream.avail_in = static_cast<uInt>(bytes.size());
-  Block block;
+  Buffer block;
   for (int result = Z_OK; result != Z_STREAM_END;) {
     stream.next_out = reinterpret_cast<Bytef*>(block.data());
     stream.avail_out = block.size();
@@ -53,7 +53,7 @@ void from_zstd(std::string_view bytes, const TakeBytes& take) {
   const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   if (!context) throw std::bad_alloc();
   ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
-  Block block;
+  Buffer block;
   for (std::size_t more = 1; more != 0;) {
     ZSTD_outBuffer out{block.data(), block.size(), 0};
     more = ZSTD_decompressStream(context.get(), &out, &in);

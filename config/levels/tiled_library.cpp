@@ -69,7 +69,8 @@ Tile TileNumbers::find(std::uint32_t gid) const {
 }
 
 void TiledLibrary::spend(std::size_t bytes) {
-  if ((bytes_read_ += bytes) > kBytesInAllMax)
+  bytes_read_ += bytes;
+  if (bytes_read_ > kBytesInAllMax)
     throw Error("the tilesets, and each use of a template, take more than " + std::to_string(kBytesInAllMax) +
                 " bytes");
 }

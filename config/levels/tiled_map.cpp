@@ -293,7 +293,8 @@ class MapReader {
   }
 
   void spend(std::size_t bytes) {
-    if ((object_bytes_ += bytes) > kObjectBytesMax)
+    object_bytes_ += bytes;
+    if (object_bytes_ > kObjectBytesMax)
       throw Error("the objects' shapes, names and properties take more than " + std::to_string(kObjectBytesMax) +
                   " bytes");
   }

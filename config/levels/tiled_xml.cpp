@@ -9,7 +9,7 @@ namespace {
 
 /// A group is one element deep, and a class of properties two.
 constexpr std::size_t kDepthMax = 3 * kTiledNestingMax;
-constexpr std::size_t kElementsMax = 500'000;
+constexpr std::size_t kConvertedMax = 500'000;
 
 /// All of it, though comments may have cut it into pieces.
 std::string text_in(const pugi::xml_node& element) {
@@ -32,8 +32,8 @@ class Converter {
 
   TiledJson convert(const pugi::xml_node& element, std::size_t depth) {
     TiledJson json = {{kTiledLineKey, line_at(element.offset_debug())}};
-    if (++converted_ > kElementsMax)
-      fail("there are more than " + std::to_string(kElementsMax) + " elements beside the tiles");
+    if (++converted_ > kConvertedMax)
+      fail("there are more than " + std::to_string(kConvertedMax) + " elements beside the tiles");
     if (depth > kDepthMax) fail("elements nest more than " + std::to_string(kDepthMax) + " deep");
     for (const pugi::xml_attribute& attribute : element.attributes()) set(json, attribute.name(), attribute.value());
     for (const pugi::xml_node& child : element.children()) take_child(json, element.name(), child, depth + 1);

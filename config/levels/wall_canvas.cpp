@@ -31,7 +31,8 @@ WallCanvas::WallCanvas(std::uint32_t columns, std::uint32_t rows)
     : columns_(static_cast<float>(columns)), rows_(static_cast<float>(rows)), cells_(std::size_t{columns} * rows) {}
 
 void WallCanvas::spend(std::size_t work) {
-  if ((work_ += work) > kWorkMax) throw Error("the walls' shapes are too many or too large to draw");
+  work_ += work;
+  if (work_ > kWorkMax) throw Error("the walls' shapes are too many or too large to draw");
 }
 
 void WallCanvas::fill_row(float row, float first_column, float last_column) {

@@ -32,7 +32,9 @@ ServerUrl parse_server_url(std::string_view text) {
   const std::size_t scheme_size = text.find("://");
   if (scheme_size == std::string_view::npos) return {parse_address(text)};
   const std::string scheme = lower_case(text.substr(0, scheme_size));
-  if (scheme != "ws" && scheme != "wss") throw Error(quote(text) + " is neither HOST:PORT nor a ws:// or wss:// URL");
+  if (scheme == "tcp" || scheme == "tls") return {parse_address(text.substr(scheme_size + 3)), false, scheme == "tls"};
+  if (scheme != "ws" && scheme != "wss")
+    throw Error(quote(text) + " is neither HOST:PORT nor a ws://, wss://, tcp:// or tls:// URL");
   if (std::any_of(text.begin(), text.end(), [](char letter) { return letter <= ' ' || letter > '~'; }))
     throw Error(quote(text) + " has a character that a URL cannot");
   const std::string_view rest = text.substr(scheme_size + 3);

@@ -26,7 +26,7 @@ struct ServerUrl {
   std::string path = "/";
 };
 
-/// Reads HOST:PORT, or a ws:// or wss:// URL. Throws `Error`.
+/// Reads HOST:PORT, or a ws://, wss://, tcp:// or tls:// URL. Throws `Error`.
 ServerUrl parse_server_url(std::string_view text);
 
 }  // namespace tickd

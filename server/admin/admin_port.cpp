@@ -101,8 +101,10 @@ HttpResponse AdminPort::guarded_route(const HttpRequest& request) {
       {"DELETE", "/rooms/*/players/*", [&] { return json_response(rooms_.kick(path[1], path[3])); }},
       {"POST", "/drain",
        [&] {
-         return json_response(
-             {{"rooms", errands_->run([](Server& server) { return server.drain(), server.room_count(); })}}, 202);
+         return json_response({{"rooms", errands_->run([](Server& server) {
+                                  return server.drain(), server.lobby().open_rooms().size();
+                                })}},
+                              202);
        }},
       {"GET", "/trace", [&] { return trace(request); }},
       {"GET", "/openapi.json", [] {
@@ -139,10 +141,11 @@ HttpResponse AdminPort::readiness() const {
 
 HttpResponse AdminPort::trace(const HttpRequest& request) {
   double seconds = 2;
-  if (const auto given = request.query.find("seconds"); given != request.query.end()) {
-    seconds = parse_number(given->second).value_or(0);
+  for (const auto& [key, given] : request.query) {
+    if (key != "seconds") throw Error("a trace takes only 'seconds', got " + quote(key));
+    seconds = parse_number(given).value_or(0);
     if (seconds <= 0 || seconds > kTraceSecondsMax)
-      throw Error("seconds must be above 0 and at most 10, got " + quote(given->second));
+      throw Error("seconds must be above 0 and at most 10, got " + quote(given));
   }
   if (!vitals_->tracer.start()) throw HttpError(409, "another trace is being recorded");
   errands_->sleep_for(std::chrono::duration<double>(seconds));

@@ -39,7 +39,7 @@ struct Summary {
             {"entities", entities},
             {"paused", paused},
             {"locked", locked},
-            {"tick_ms", in_ms(cost)}};
+            {"tick_ms", std::round(in_ms(cost) * 1000) / 1000}};
   }
 
   std::string name;

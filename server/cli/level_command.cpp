@@ -67,7 +67,12 @@ void write_picture(const Level& level, const std::string& path) {
 }  // namespace
 
 int level_command(const Invocation& invocation, const Configuration& configuration, const LevelArguments& arguments) {
-  const LevelFile file = load_level(arguments.file, configuration.settings().levels);
+  LevelFile file = load_level(arguments.file, configuration.settings().levels);
+  try {
+    configuration.make_blueprint(file, "");
+  } catch (const Error& error) {
+    file.warnings.push_back("the game " + quote(configuration.game().name) + " would refuse it: " + error.what());
+  }
   Json result = summary_of(file);
   if (!arguments.scenario.empty()) result.update(solve(file.level, load_scenario(arguments.scenario, file.level)));
   if (!arguments.picture.empty()) write_picture(file.level, arguments.picture);

@@ -53,7 +53,7 @@ void Playback::step(bool verify) {
   roster_.note_tick(batch_, *world_);
   const auto recorded = verify ? file_->hashes.find(world_->tick()) : file_->hashes.end();
   if (recorded == file_->hashes.end()) return;
-  if (recorded->second != state_hash(*world_)) throw Divergence(world_->tick());
+  if (recorded->second != state_hash(*world_, game_.stored_message_numbers())) throw Divergence(world_->tick());
   ++hashes_verified_;
 }
 

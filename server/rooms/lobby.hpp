@@ -58,7 +58,7 @@ class Lobby {
   void kick(HostedRoom& room, PlayerId player);
   /// Tells its clients. The room itself goes after a later tick.
   void close_room(HostedRoom& room, const CloseReason& reason);
-  /// Players may still resume, and spectators watch. No room stays paused, since it could never finish.
+  /// Players may still resume, and spectators watch. No room stays paused or empty, since it could never finish.
   void stop_joins();
 
  private:

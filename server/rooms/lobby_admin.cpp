@@ -22,7 +22,11 @@ HostedRoom& Lobby::create(const std::string& name, std::string_view options, dou
 
 void Lobby::stop_joins() {
   takes_players_ = false;
-  for (const auto& room : rooms_) room->paused = false;
+  for (const auto& room : rooms_) {
+    room->paused = false;
+    if (room->seats().empty())
+      close_room(*room, {CloseCode::shutting_down, "the server is draining, and the room is empty"});
+  }
 }
 
 void Lobby::set_paused(HostedRoom& room, bool paused) const {

@@ -22,7 +22,7 @@ class Venues {
  public:
   /// Reads every level and the archetypes, and logs their warnings. Throws `UsageError`.
   explicit Venues(const Configuration& configuration);
-  explicit Venues(std::shared_ptr<const Blueprint> only) { by_level_.try_emplace("", std::move(only), false); }
+  explicit Venues(const std::shared_ptr<const Blueprint>& only) { by_level_.try_emplace("", only, false); }
 
   /// The name is empty for the default level, or one of `level_names`.
   const Venue& at(const std::string& level) const { return by_level_.at(level); }

@@ -3,6 +3,7 @@
 #include <tickd/room_messages.hpp>
 #include <tickd/setup.hpp>
 
+#include "protocol/codec/field_error.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/wire/level_frame.hpp"
 #include "sim/world/pool.hpp"
@@ -57,7 +58,7 @@ Blueprint::Blueprint(detail::Definition game, BlueprintOptions options)
   level_name_ = std::move(options.level_name);
   const Level::Layout& layout = level_.layout();
   put_level_frame(level_frame_, {level_name_, level_.size(), layout.origin, layout.units_per_tile, level_.walls()});
-  placements_.fill(level_, archetypes_);
+  in_field(options.level_origin, [&] { placements_.fill(level_, archetypes_); });
   // A larger level takes hundreds of megabytes, which only a game that finds paths should pay.
   constexpr std::size_t kCellsPreparedMax = std::size_t{1} << 22U;
   const auto is_path = [](const detail::MessageDefinition& message) { return message.type == &type_of<Path>; };

@@ -27,6 +27,8 @@ struct BlueprintOptions {
   std::map<std::string, std::uint32_t, std::less<>> capacities{};
   /// What rooms ask for the level by. Empty for the default one.
   std::string level_name{};
+  /// For errors.
+  std::string level_origin = "the level";
 };
 
 /// A game after its `setup`: everything that its rooms share. Safe to read from any thread.

@@ -33,12 +33,16 @@ std::optional<Object> Placements::make(const Placeable& placeable, const LevelOb
   }
   object.fill_fields(*placeable.entity, entity.data());
   try {
-    if (placeable.archetype != nullptr && archetype().empty())
-      throw Error("it names no archetype; give it the class of one, or a property for that field");
+    if (placeable.archetype != nullptr && archetype().empty()) {
+      const std::span<const Field> fields = placeable.entity->fields;
+      const auto field = std::find_if(fields.begin(), fields.end(),
+                                      [&](const Field& one) { return one.offset == placeable.archetype_offset; });
+      throw Error("its class, or a property " + quote(field->name) + ", must be one of " +
+                  printable(join({names.begin(), names.end()}, ", ")));
+    }
     if (placeable.archetype != nullptr) archetypes.find(*placeable.archetype, archetype());
   } catch (const Error& error) {
-    throw Error("the level's object " + std::to_string(object.id) + " in the layer " + quote(object.layer) + ": " +
-                error.what());
+    throw Error("object " + std::to_string(object.id) + " in the layer " + quote(object.layer) + ": " + error.what());
   }
   return entity;
 }

@@ -43,7 +43,7 @@ void LevelObject::fill_fields(const Type& described, void* value) const {
     in_field(described.name,
              [&] { assign_from_json(described, {}, fitted(described, parse_json(properties)), value); });
   } catch (const Error& error) {
-    throw Error("the level's object " + std::to_string(id) + " in the layer " + quote(layer) + ": " + error.what());
+    throw Error("object " + std::to_string(id) + " in the layer " + quote(layer) + ": " + error.what());
   }
 }
 

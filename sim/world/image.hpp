@@ -47,9 +47,11 @@ struct WorldImage {
 WorldImage capture(const World& world);
 
 /// The same bytes for the same state, on every platform. docs/journal.md specifies them.
-std::string encode_image(const WorldImage& image, const detail::Definition& game);
+/// `message_numbers`, if given, are written in place of this build's, to compare with what another build stored.
+std::string encode_image(const WorldImage& image, const detail::Definition& game,
+                         std::span<const std::size_t> message_numbers = {});
 std::uint64_t hash_image(std::string_view encoded, std::uint64_t seed);
-std::uint64_t state_hash(const World& world);
+std::uint64_t state_hash(const World& world, std::span<const std::size_t> message_numbers = {});
 
 /// Every field, for a person to read or compare.
 Json image_to_json(const WorldImage& image, const Blueprint& blueprint);

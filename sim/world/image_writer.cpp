@@ -8,7 +8,8 @@ namespace {
 
 class ImageWriter {
  public:
-  explicit ImageWriter(const detail::Definition& game) : game_(&game) {}
+  ImageWriter(const detail::Definition& game, std::span<const std::size_t> message_numbers)
+      : game_(&game), message_numbers_(message_numbers) {}
 
   std::string write(const WorldImage& image) {
     numbers(image.tick, image.locked, image.finished);
@@ -29,7 +30,7 @@ class ImageWriter {
     add_actions(image.events);
     numbers(image.requests_made, image.requests.size());
     for (const auto& [number, request] : image.requests) {
-      numbers(request.message);
+      numbers(written_as(request.message));
       value(*request.answer.type(), request.answer.data());
     }
     return std::move(bytes_);
@@ -41,6 +42,9 @@ class ImageWriter {
     (put_varint(bytes_, static_cast<std::uint64_t>(values)), ...);
   }
 
+  std::size_t written_as(std::size_t message) const {
+    return message_numbers_.empty() ? message : message_numbers_[message];
+  }
   void value(const Type& type, const void* object) { encode({&type, Audience::server}, object, bytes_); }
 
   void add_pool(const WorldImage::PoolImage& pool, const Type& type) {
@@ -62,8 +66,10 @@ class ImageWriter {
   void add_actions(const ActionList& list) {
     numbers(list.actions().size());
     for (const Action& action : list.actions()) {
-      numbers(action.kind, action.type, action.target_type, action.ticks, action.source.value(), action.target.value(),
-              action.timer, action.player);
+      const bool is_message =
+          !action.is_event() && action.kind != Action::Kind::spawn && action.kind != Action::Kind::cancel;
+      numbers(action.kind, is_message ? written_as(action.type) : action.type, action.target_type, action.ticks,
+              action.source.value(), action.target.value(), action.timer, action.player);
       value(type_of<float>, &action.radius);
       value(type_of<Vec2>, &action.place);
       if (const Type* type = payload_type(action, *game_)) value(*type, Object(type, list.payload(action)).data());
@@ -71,21 +77,23 @@ class ImageWriter {
   }
 
   const detail::Definition* game_;
+  std::span<const std::size_t> message_numbers_;
   std::string bytes_;
 };
 
 }  // namespace
 
-std::string encode_image(const WorldImage& image, const detail::Definition& game) {
-  return ImageWriter(game).write(image);
+std::string encode_image(const WorldImage& image, const detail::Definition& game,
+                         std::span<const std::size_t> message_numbers) {
+  return ImageWriter(game, message_numbers).write(image);
 }
 
 std::uint64_t hash_image(std::string_view encoded, std::uint64_t seed) {
   return XXH3_64bits_withSeed(encoded.data(), encoded.size(), seed);
 }
 
-std::uint64_t state_hash(const World& world) {
-  return hash_image(encode_image(capture(world), world.blueprint().game()), world.options().seed);
+std::uint64_t state_hash(const World& world, std::span<const std::size_t> message_numbers) {
+  return hash_image(encode_image(capture(world), world.blueprint().game(), message_numbers), world.options().seed);
 }
 
 }  // namespace tickd

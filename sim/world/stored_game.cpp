@@ -109,6 +109,14 @@ std::pair<std::uint16_t, Object> StoredGame::read_message(Reader& in) {
   return {static_cast<std::uint16_t>(number_now(messages_, stored)), read_value(messages_, stored, in)};
 }
 
+std::vector<std::size_t> StoredGame::stored_message_numbers() const {
+  std::vector<std::size_t> stored(messages_.current.size(), kNoIndex);
+  for (std::size_t number = 0; number < messages_.numbers.size(); ++number) {
+    if (messages_.numbers[number] != kNoIndex) stored[messages_.numbers[number]] = number;
+  }
+  return stored;
+}
+
 Id StoredGame::renumber(Id id) const {
   // A client can send any number as an id, and the game may keep it.
   if (!id || id.type() >= entities_.numbers.size()) return id;

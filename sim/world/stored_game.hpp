@@ -38,6 +38,8 @@ class StoredGame {
   /// Reads a message's number, then the message. Returns its number in this build.
   std::pair<std::uint16_t, Object> read_message(Reader& in);
   Id read_id(Reader& in) const;
+  /// For each of this build's messages, its stored number, or `kNoIndex` if it is new.
+  std::vector<std::size_t> stored_message_numbers() const;
 
  private:
   /// For each stored type, its number in this build, or `kNoIndex`.

@@ -27,8 +27,11 @@ int main(int argc, char** argv) {
     steps += search.steps();
     return search.length();
   });
-  const auto [plain_length, plain_micros] = time([&](const PathQuery& query) { return plain.length(query.from, query.to).value_or(0); });
-  std::printf(R"({"queries": %zu, "steps_per_query": %zu, "us_per_query": %.1f, "plain_us_per_query": %.1f, "ratio": %.1f})" "\n",
-              queries.size(), steps / queries.size(), micros, plain_micros, plain_micros / micros);
+  const auto [plain_length, plain_micros] =
+      time([&](const PathQuery& query) { return plain.length(query.from, query.to).value_or(0); });
+  std::printf(
+      R"({"queries": %zu, "steps_per_query": %zu, "us_per_query": %.1f, "plain_us_per_query": %.1f, "ratio": %.1f})"
+      "\n",
+      queries.size(), steps / queries.size(), micros, plain_micros, plain_micros / micros);
   return std::abs(length - plain_length) < 0.01 ? 0 : 1;
 }

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import scenes
-from rig import BUILD, Figures, json_from
+from rig import BUILD, Figures, json_from, settings
 
 Measure = Callable[[], Figures]
 TESTS = {"≤": operator.le, "≥": operator.ge}
@@ -33,7 +33,7 @@ class Table:
                  if isinstance(value, int | float)} for turns in zip(*runs)]
 
     def peer(self, name: str, *arguments: object) -> Measure:
-        return partial(json_from, self.peers / name / "run", *arguments) if self.peers else dict
+        return lambda: json_from(self.peers / name / "run", *arguments) if self.peers else {}
 
     def floor(self, scene: str, clients: int) -> Measure:
         return self.peer("floor", "tick", clients, UPDATE_BYTES[scene])
@@ -50,7 +50,8 @@ class Table:
             target = None
         verdict = ""
         if target:
-            verdict = f"{target[0]} {target[1]:g}{times}: " + ("met" if TESTS[target[0]](judged, target[1]) else "**missed**")
+            met = TESTS[target[0]](judged, target[1])
+            verdict = f"{target[0]} {target[1]:.3g}{times}: {'met' if met else '**missed**'}"
         print(f"| {scene:<22} | {what:<27} | {shown(value):>6} | {other:<34} | {verdict:<22} |", flush=True)
 
     def served(self, scene: str, figures: Figures) -> None:
@@ -59,7 +60,8 @@ class Table:
             self.row(scene, "clients dropped", figures["errors"], ("≤", 0))
 
     def run(self) -> None:
-        print(f"| {'scene':<22} | {'figure':<27} | {'tickd':>6} | {'beside':<34} | {'target':<22} |\n|---|---|--:|---|---|")
+        print(f"| {'scene':<22} | {'figure':<27} | {'tickd':>6} | {'beside':<34} | {'target':<22} |")
+        print("|---|---|--:|---|---|")
         for part in (self.crowds, self.rooms, self.herds, self.small_rooms, self.idle, self.paths, self.serial_shares):
             part()
 
@@ -81,7 +83,8 @@ class Table:
         most, top_floor = self.measure(partial(scenes.crowd, 4000), self.floor("crowd", 4000))
         self.row("crowd 4,000", "cores", most["cores"], None, ("the floor", top_floor.get("server_cpu_cores")))
         self.served("", most)
-        self.row("", "ticks a second", most["tick_rate"], None, ("the floor", top_floor.get("ticks_per_s")))
+        if self.peers:
+            self.row("", "ticks a second", most["tick_rate"], None, ("the floor", top_floor["ticks_per_s"]))
         self.row("", "updates a client a second", most["updates_per_client_per_s"], ("≥", HOLDS_60_HZ / 3))
         [huddle] = self.measure(partial(scenes.huddle, 500))
         self.row("500 in one spot", "cores", huddle["cores"])
@@ -143,7 +146,7 @@ class Table:
 
     def serial_shares(self) -> None:
         for scene, measure in (
-                ("crowd 1,000", partial(scenes.serial_share, scenes.settings(), 1000)),
+                ("crowd 1,000", partial(scenes.serial_share, settings(), 1000)),
                 ("rooms 125", partial(scenes.serial_share, scenes.SMALL_ROOMS, 1000, "--room-size", "8")),
                 ("swarm 1,000,000", partial(scenes.serial_share, scenes.herd_settings("wander", 1_000_000), 0)),
                 ("flock 100,000", partial(scenes.serial_share, scenes.herd_settings("flock", 100_000), 0))):

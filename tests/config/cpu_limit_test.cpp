@@ -29,7 +29,10 @@ TEST(CpuQuota, TheTightestGroupAboveCountsInVersion2) {
                         {"sys/fs/cgroup/pods/one/cpu.max", "150000 100000\n"},
                         {"sys/fs/cgroup/pods/one/game/cpu.max", "max 100000\n"}}),
             1.5);
-  EXPECT_EQ(quota_with({{"proc/self/mountinfo", kVersion2}, {"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", "50000 100000"}}), 0.5);
+  EXPECT_EQ(quota_with({{"proc/self/mountinfo", kVersion2},
+                        {"proc/self/cgroup", "0::/\n"},
+                        {"sys/fs/cgroup/cpu.max", "50000 100000"}}),
+            0.5);
   EXPECT_EQ(quota_with({{"proc/self/mountinfo", kVersion2}, {"proc/self/cgroup", "0::/\n"}}), std::nullopt);
 }
 

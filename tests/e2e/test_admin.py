@@ -176,6 +176,7 @@ def test_slow_and_malformed_admin_clients_hold_up_nobody(serve):
 def test_draining_stops_joins_lets_players_resume_and_exits_after_the_last_match(serve):
     server = serve(ADMIN)
     client = server.join()
+    server.http("/rooms", "POST", {"wait_seconds": 3600})
     assert server.http("/drain", "POST") == (202, {"rooms": 1})
     assert server.http("/readyz") == (503, {"status": "draining"}) and server.http("/rooms", "POST")[0] == 503
     assert server.refusal()[0] == SHUTTING_DOWN

@@ -165,7 +165,7 @@ def test_a_room_that_keeps_crashing_the_server_is_set_aside(serve, tmp_path):
 @pytest.mark.parametrize("policy", ["play_on", "stop_room"])
 def test_a_full_disk_is_logged_and_by_default_the_match_goes_on(serve, tmp_path, policy):
     server = serve(f"data_dir={tmp_path}", f"journal.on_failure={policy}", "journal.checkpoint_seconds=0.2",
-                   "journal.hash_seconds=0.1", "log.stats_seconds=0.1")
+                   "journal.hash_seconds=0.1", "log.stats_seconds=0.1", "admin=127.0.0.1:0")
     client = server.join()
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100, resource.RLIM_INFINITY))
     server.wait_for_log("error the journal of room 'r' is failing: cannot write: File too large")
@@ -173,6 +173,7 @@ def test_a_full_disk_is_logged_and_by_default_the_match_goes_on(serve, tmp_path,
         assert closing(client)[0] == ROOM_FAILED
         return
     assert apply(client, "Count", {"number": 1})["counted"] == 1 and server.stats()["journals_failing"] == 1
+    assert server.http("/healthz") == (200, {"status": "degraded", "journals_failing": 1})
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     server.wait_for_log("the journal of room 'r' works again")
     server.kill()
@@ -283,6 +284,11 @@ def test_the_committed_journal_still_opens():
     assert players[0]["position"] == {"x": 27.620417, "y": 21.448856}
     assert [scene["name"] for scene in state["scenes"]] == ["game", "wave"]
     assert run_json("replay", file, "--verify")["ticks"] == 150
+
+
+def test_a_journal_verifies_though_the_game_has_gained_a_message_since():
+    """It has a hash for every tick, one of which has a request waiting, and the answer's number has moved."""
+    assert run_json("replay", ROOT / "tests/fixtures/arena-format-1-ending.tickd", "--verify")["hashes_verified"] >= 50
 
 
 def test_the_committed_journal_with_objects_and_waiting_paths_still_opens():

@@ -137,7 +137,8 @@ def test_objects_become_entities_and_a_bad_property_stops_start_up(serve, tmp_pa
             <property name="tint" type="color" value="#ff0000"/></properties></object></objectgroup>"""))
         return f"level={file}"
     error = run("config", "--check", "--set", level(-1), status=2).stderr
-    assert re.search("object 7 in the layer 'foes': Skeleton.hp", error)
+    assert re.search("a.tmx: object 7 in the layer 'foes': Skeleton.hp", error)
+    assert "Skeleton.hp" in run_json("level", tmp_path / "a.tmx")["warnings"][0]
     client = serve(level(77), "game.title_seconds=0.1", program=TICKD).join()
     skeletons = of_type(until(client, lambda entities: of_type(entities, "Skeleton")), "Skeleton")
     assert [skeleton["kind"] for skeleton in skeletons if skeleton["hp"] == 77] == ["strong"]

@@ -46,7 +46,8 @@ class Web:
         return opcode & 15, self.file.read(size)
 
     def sendall(self, data):
-        pieces = [frame(CONTINUATION if at else BINARY, data[at:at + 1], at == len(data) - 1) for at in range(len(data))]
+        pieces = [frame(CONTINUATION if at else BINARY, bytes([byte]), at == len(data) - 1)
+                  for at, byte in enumerate(data)]
         self.sock.sendall(frame(PING, b"?").join(pieces))
 
     def recv(self, size):
@@ -61,7 +62,7 @@ def test_a_fragmented_player_shares_a_room_with_one_on_tcp(serve):
     assert b"Sec-WebSocket-Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=" in web.head
     client = Client(web, room="r", name="web").join()
     client.send("Count", {"number": 1})
-    until(server.join(), lambda entities: [1] == [a["counted"] for a in of_type(entities, "Avatar") if a["name"] == "web"])
+    until(server.join(), lambda seen: ("web", 1) in [(one["name"], one["counted"]) for one in of_type(seen, "Avatar")])
     assert web.pongs > 0
     web.sock.sendall(frame(CLOSE, (1001).to_bytes(2, "big")))
     assert server.join(resume_token=client.resume_token).player == client.player
@@ -115,7 +116,8 @@ def test_the_viewer_is_served_and_nothing_else(serve):
 def test_a_load_test_over_websocket_verifies_its_checksums(serve, tmp_path, tls):
     key, certificate = tmp_path / "key", tmp_path / "certificate"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate], check=True, capture_output=True)
+                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+                   check=True, capture_output=True)
     settings = [f"access.tls_key_file={key}", f"access.tls_certificate_file={certificate}"] * tls
     server = serve(WEB, "replication.checksum_interval=1", *settings, program=TICKD)
     url = f"{'wss' if tls else 'ws'}://{web_address(server)}/play"

@@ -198,7 +198,7 @@ void fuzz_values(std::string_view data) {
     encode_message(*shape.type, decode_message(*shape.type, again).data(), twice);
     require(twice == again);
   }
-  }
+}
 
 Seeds value_seeds() {
   Seeds seeds;
@@ -290,7 +290,9 @@ void fuzz_levels(std::string_view data) {
   accepts([&] {
     const std::string text = normalise_text(data);
     const std::size_t end = std::min(text.find('\f'), text.size());
-    const Level level = parse_level(text.substr(0, end), "map", {}, [&](const std::string&) { return text.substr(std::min(end + 1, text.size())); }).level;
+    const Level level = parse_level(text.substr(0, end), "map", {}, [&](const std::string&) {
+                          return text.substr(std::min(end + 1, text.size()));
+                        }).level;
     if (level.walls().size() > 10'000) return;
     level_as_svg(level);
     for (const LevelObject& object : level.objects()) object.fill<Everything>();
@@ -302,31 +304,34 @@ void fuzz_levels(std::string_view data) {
 }
 
 Seeds level_seeds() {
-  const std::string tileset = R"(<tileset firstgid="1" tilewidth="8" tileheight="8" objectalignment="top"><tileoffset x="1"/>
+  const std::string tileset =
+      R"(<tileset firstgid="1" tilewidth="8" tileheight="8" objectalignment="top"><tileoffset x="1"/>
 <tile id="0"><objectgroup><object x="1" width="4" height="4" rotation="30"><ellipse/></object></objectgroup></tile></tileset>)";
-  Seeds seeds = {
-      "type octile\r\nheight 2\nwidth 3\nmap\n.@.\nTGS\n",
-      R"(<map width="2" height="1" tilewidth="8" tileheight="8">)" + tileset + R"(<group offsetx="4">
+  Seeds seeds = {"type octile\r\nheight 2\nwidth 3\nmap\n.@.\nTGS\n",
+                 R"(<map width="2" height="1" tilewidth="8" tileheight="8">)" + tileset + R"(<group offsetx="4">
 <layer name="walls"><data encoding="base64" compression="zlib">eJxjZGBgYARiAAAUAAM=</data></layer>
 <layer><data encoding="base64" compression="zstd">KLUv/SAIQQAAAQAAAAEAAAA=</data></layer><layer><data><tile/><tile gid="1"/></data></layer>
 <objectgroup name="spawn"><object id="1" template="t" x="3" y="4"><polyline points="0,0 9,9"/></object></objectgroup></group></map>)" +
-          "\f<template>" + tileset + R"(<object gid="1"><properties><property name="a" type="class"><properties>
+                     "\f<template>" + tileset +
+                     R"(<object gid="1"><properties><property name="a" type="class"><properties>
 <property name="b" type="int" value="1"/></properties></property></properties></object></template>)",
-      R"({"type": "map", "orientation": "isometric", "infinite": true, "tilewidth": 8, "tileheight": 4,
+                 R"({"type": "map", "orientation": "isometric", "infinite": true, "tilewidth": 8, "tileheight": 4,
 "tilesets": [{"firstgid": 1, "source": "s"}], "layers": [{"type": "tilelayer", "chunks": [{"x": -2, "y": 0, "width": 2, "height": 1,
 "data": [1, 2]}]}, {"type": "objectgroup", "name": "walls", "objects": [{"gid": 1}, {"polygon": [{"x": 0, "y": 0}, {"x": 9, "y": 3}]}]}]})"
-      "\f{\"tiles\": {\"0\": {}}, \"tileproperties\": {\"1\": {\"solid\": true}}}"};
+                 "\f{\"tiles\": {\"0\": {}}, \"tileproperties\": {\"1\": {\"solid\": true}}}"};
   for (const std::string& seed : seeds) {
     const std::size_t end = std::min(seed.find('\f'), seed.size());
-    parse_level(normalise_text(seed.substr(0, end)), "map", {}, [&](const std::string&) { return seed.substr(end + 1); });
+    parse_level(normalise_text(seed.substr(0, end)), "map", {},
+                [&](const std::string&) { return seed.substr(end + 1); });
   }
   return seeds;
 }
 
 /// What the web port reads.
 void fuzz_web(std::string_view data) {
-  static const WebSite site{[](std::string_view origin, std::string_view host) { return origin_allowed(origin, host, {}); },
-                            [](std::string_view path) { return viewer_page(path, {}).value_or(HttpResponse{404}); }};
+  static const WebSite site{
+      [](std::string_view origin, std::string_view host) { return origin_allowed(origin, host, {}); },
+      [](std::string_view path) { return viewer_page(path, {}).value_or(HttpResponse{404}); }};
   WebSocketFilter filter(site, 1000);
   std::string plain;
   std::string wire;
@@ -338,7 +343,8 @@ void fuzz_web(std::string_view data) {
 Seeds web_seeds() {
   std::string wire;
   WebSocketFilter client("localhost", "/", wire);
-  return {wire + std::string("\x02\x81\0\0\0\0z\x89\x80\0\0\0\0\x80\x81\0\0\0\0z", 20), "GET /viewer.json?a HTTP/1.1\r\nOrigin: http://[::1]:1\r\n\r\n"};
+  return {wire + std::string("\x02\x81\0\0\0\0z\x89\x80\0\0\0\0\x80\x81\0\0\0\0z", 20),
+          "GET /viewer.json?a HTTP/1.1\r\nOrigin: http://[::1]:1\r\n\r\n"};
 }
 
 struct Target {
@@ -347,7 +353,9 @@ struct Target {
   Seeds (*seeds)();
 };
 
-constexpr std::array<Target, 7> kTargets = {{{"levels", fuzz_levels, level_seeds}, {"web", fuzz_web, web_seeds},{"journal", fuzz_journal, journal_seeds},
+constexpr std::array<Target, 7> kTargets = {{{"levels", fuzz_levels, level_seeds},
+                                             {"web", fuzz_web, web_seeds},
+                                             {"journal", fuzz_journal, journal_seeds},
                                              {"server", fuzz_server, server_seeds},
                                              {"client", fuzz_client, client_seeds},
                                              {"schema", fuzz_schema, schema_seeds},

@@ -130,12 +130,14 @@ TEST_F(ArenaRoom, ASkeletonFollowsAScentRoundAPillar) {
 }
 
 TEST(Arena, TheLevelsGuardsWalkTheirRoutes) {
-  TestRoom room(arena::game(), {.settings = {"game.skeletons=0", "game.title_seconds=0.1", "game.wave_seconds=100", "archetypes=" TICKD_FIXTURES "/no_scent.json"}});
+  TestRoom room(arena::game(), {.settings = {"game.skeletons=0", "game.title_seconds=0.1", "game.wave_seconds=100",
+                                             "archetypes=" TICKD_FIXTURES "/no_scent.json"}});
   const PlayerId ada = room.join();
   const Vec2 start = room.get<arena::Player>(room.avatar(ada)).position;
   room.with([&](Room& world) {
     const auto& objects = world.level().objects();
-    EXPECT_TRUE(std::any_of(objects.begin(), objects.end(), [&](const LevelObject& object) { return object.spawn && object.position == start; }));
+    EXPECT_TRUE(std::any_of(objects.begin(), objects.end(),
+                            [&](const LevelObject& object) { return object.spawn && object.position == start; }));
     world.edit<arena::Player>(room.avatar(ada))->hp = 0;
   });
   room.step(10);

@@ -284,8 +284,8 @@ TEST_F(Journals, WithAnyByteFlippedAreRefused) {
       // A last byte that became zero looks like a power cut, and costs only its own record.
       if (const JournalFile file(bytes); file.torn() && at + 1 == whole.size()) throw Error("is damaged");
     });
-    ASSERT_TRUE(
-        contains(error, at < 14 ? "not a tickd journal" : (at < 18 ? "and this build reads formats 1 to" : "is damaged")))
+    ASSERT_TRUE(contains(
+        error, at < 14 ? "not a tickd journal" : (at < 18 ? "and this build reads formats 1 to" : "is damaged")))
         << "byte " << at;
   }
 }

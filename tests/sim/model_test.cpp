@@ -17,12 +17,12 @@ struct Gift {
 
 /// Its rule is written against any context, so that the engine and the model run the same one. Its genes hang on
 /// everything that it was told, and in what order.
-struct Cell {
+struct Germ {
   Vec2 position;
   std::uint64_t genes = 0;
   Id pal{};
-  TICKD_FIELDS(Cell, position, genes, pal)
-  friend bool operator==(const Cell&, const Cell&) = default;
+  TICKD_FIELDS(Germ, position, genes, pal)
+  friend bool operator==(const Germ&, const Germ&) = default;
 
   void live(auto& world, Tick now, const std::vector<std::pair<Id, std::uint64_t>>& neighbours) {
     for (const auto& [id, their_genes] : neighbours) {
@@ -34,23 +34,23 @@ struct Cell {
     position += Vec2{random.uniform(-2, 2), random.uniform(-2, 2)};
     for (std::uint32_t gifts = random.below(3); gifts > 0 && random.chance(0.3F); --gifts)
       world.send(pal, Gift{random.bits()});
-    if (random.chance(0.12F)) world.spawn(Cell{position, random.bits(), pal});
+    if (random.chance(0.12F)) world.spawn(Germ{position, random.bits(), pal});
     if (random.chance(0.04F)) world.despawn();
     if (random.chance(0.1F)) world.sleep(random.below(6));
-    if (random.chance(0.1F)) world.template sleep_until_near<Cell>(kSense, random.below(30));
+    if (random.chance(0.1F)) world.template sleep_until_near<Germ>(kSense, random.below(30));
   }
 
   void receive(auto& world, const Gift& gift, Id from) {
     genes = genes * 31 + gift.value;
     pal = from;
     if (genes % 5 == 0) world.send(from, Gift{genes});
-    if (genes % 11 == 0) world.spawn(Cell{position, genes + 1});
+    if (genes % 11 == 0) world.spawn(Germ{position, genes + 1});
     if (genes % 13 == 0) world.despawn();
   }
 
   void update(Update& tick) {
     std::vector<std::pair<Id, std::uint64_t>> neighbours;
-    for (const auto other : tick.near<Cell>(position, kSense)) neighbours.emplace_back(other.id, other->genes);
+    for (const auto other : tick.near<Germ>(position, kSense)) neighbours.emplace_back(other.id, other->genes);
     live(tick, tick.now(), neighbours);
   }
   void on(const Gift& gift, Apply& apply) { receive(apply, gift, apply.source()); }
@@ -58,19 +58,19 @@ struct Cell {
 
 struct Dish {
   TICKD_FIELDS(Dish)
-  using Entities = Types<Cell>;
+  using Entities = Types<Germ>;
   using Messages = Types<Gift>;
   static void setup(Setup& setup) {
     setup.default_level(Level({40, 40}));
     setup.grid_cell(4);
-    setup.capacity<Cell>(kCapacity);
+    setup.capacity<Germ>(kCapacity);
   }
 };
 
 class Model {
  public:
   struct Entry {
-    Cell cell;
+    Germ cell;
     bool asleep = false;
     Tick alarm = 0;
     bool watching = false;
@@ -78,7 +78,7 @@ class Model {
   std::map<Id, Entry> cells;
   std::uint64_t refused = 0;
 
-  void add(const Cell& cell) {
+  void add(const Germ& cell) {
     if (cells.size() == kCapacity) return static_cast<void>(++refused);
     if (free_.empty()) free_.emplace_back(1, static_cast<std::uint32_t>(cells.size()), 0);
     cells[Id(1, free_.back().index(), free_.back().generation() + 1)] = {cell};
@@ -115,7 +115,7 @@ class Model {
   }
 
   void send(Id to, const Gift& gift) { gifts_.insert({self_, {to, gift}}); }
-  void spawn(const Cell& cell) { births_.insert({self_, cell}); }
+  void spawn(const Germ& cell) { births_.insert({self_, cell}); }
   void despawn() { dying_.push_back(self_); }
   void sleep(std::uint32_t ticks) { cells[self_] = {cells[self_].cell, true, ticks != 0 ? now_ + ticks : 0}; }
   template <class Entity>
@@ -136,7 +136,7 @@ class Model {
   Tick now_ = 0;
   Id self_;
   std::multimap<Id, std::pair<Id, Gift>> gifts_;
-  std::multimap<Id, Cell> births_;
+  std::multimap<Id, Germ> births_;
   std::vector<Id> dying_;
   std::vector<Id> free_;
 };
@@ -150,14 +150,14 @@ TEST(Model, TheEngineAgreesOnEveryTickAtAnyWorkerCountAndChunkSize) {
     Model model;
     Random random(seed);
     for (int tick = 0; tick < 150; ++tick) {
-      const Cell seedling{{random.uniform(0, 40), random.uniform(0, 40)}, random.bits()};
+      const Germ seedling{{random.uniform(0, 40), random.uniform(0, 40)}, random.bits()};
       room.spawn(seedling);
       model.add(seedling);
       room.step();
       model.step();
-      ASSERT_EQ(room.all<Cell>().size(), model.cells.size()) << "seed " << seed << ", tick " << room.now();
+      ASSERT_EQ(room.all<Germ>().size(), model.cells.size()) << "seed " << seed << ", tick " << room.now();
       for (const auto& [id, entry] : model.cells) {
-        ASSERT_TRUE(room.get<Cell>(id) == entry.cell && room.asleep(id) == entry.asleep)
+        ASSERT_TRUE(room.get<Germ>(id) == entry.cell && room.asleep(id) == entry.asleep)
             << "seed " << seed << ", tick " << room.now();
         sleeps += entry.asleep ? 1 : 0;
       }

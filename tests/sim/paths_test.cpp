@@ -40,7 +40,9 @@ TEST(Paths, SearchesAndFlowsAreAsShortAsPlainAStarsAndKeepToTheFloor) {
       const Vec2 to = anywhere(level, random);
       const std::optional<double> best = plain.length(from, to);
       fields.begin_tick();
-      const auto way_from = [&](Vec2 place, float range) { return flows.way(navigation, fields, query, place, to, range); };
+      const auto way_from = [&](Vec2 place, float range) {
+        return flows.way(navigation, fields, query, place, to, range);
+      };
       ASSERT_EQ(search.find(navigation, from, to, SIZE_MAX), best ? PathOutcome::found : PathOutcome::unreachable);
       ASSERT_EQ(way_from(from, 1000).has_value(), best.has_value());
       if (!best) continue;
@@ -109,7 +111,8 @@ TEST(Paths, AnAnswerComesInTheNextTickAndSaysWhereToTurn) {
 TEST(Paths, AThousandRequestsShareTheBudgetAndNobodyStarves) {
   std::set<std::uint64_t> hashes;
   for (const std::size_t workers : {1U, 4U}) {
-    TestRoom room(game<Maze>("maze"), {.workers = workers, .settings = {"sim.path_steps_per_tick=1000", "sim.chunk_entities=16"}});
+    TestRoom room(game<Maze>("maze"),
+                  {.workers = workers, .settings = {"sim.path_steps_per_tick=1000", "sim.chunk_entities=16"}});
     for (std::uint32_t i = 0; i < 1000; ++i) room.spawn(Seeker{.asks = i < 500 ? 100U : 1U});
     room.step(5);
     hashes.insert(room.state_hash());

@@ -46,10 +46,14 @@ class PlainAStar {
     int x;
     int y;
 
-    bool operator<(const Open& other) const { return estimate != other.estimate ? estimate > other.estimate : cost < other.cost; }
+    bool operator<(const Open& other) const {
+      return estimate != other.estimate ? estimate > other.estimate : cost < other.cost;
+    }
   };
 
-  Known& at(int x, int y) { return cells_[static_cast<std::size_t>(y) * static_cast<std::size_t>(columns_) + static_cast<std::size_t>(x)]; }
+  Known& at(int x, int y) {
+    return cells_[static_cast<std::size_t>(y) * static_cast<std::size_t>(columns_) + static_cast<std::size_t>(x)];
+  }
 
   void reach(int x, int y, double cost) {
     if (at(x, y).search == search_ && at(x, y).cost <= cost + 1e-9) return;
