@@ -55,8 +55,8 @@ std::vector<Vec2> rectangle(Vec2 corner, Vec2 size) {
 }
 
 TiledShape shape_of(const TiledNode& object) {
-  using Shape = LevelObject::Shape;
-  for (const auto& [key, kind] : {std::pair{"polygon", Shape::area}, {"polyline", Shape::route}}) {
+  for (const auto& [key, kind] :
+       {std::pair{"polygon", LevelObject::Shape::area}, {"polyline", LevelObject::Shape::route}}) {
     if (!object.has(key)) continue;
     TiledShape shape{kind};
     if (object.find(key)->is_string()) {
@@ -68,10 +68,10 @@ TiledShape shape_of(const TiledNode& object) {
     return shape;
   }
   const Vec2 size = pixel_point(object, "width", "height");
-  if (object.flag("point") || size == Vec2{}) return {Shape::point, {Vec2{}}};
-  if (object.flag("ellipse")) return {Shape::area, rounded(size, size / 2)};
+  if (object.flag("point") || size == Vec2{}) return {LevelObject::Shape::point, {Vec2{}}};
+  if (object.flag("ellipse")) return {LevelObject::Shape::area, rounded(size, size / 2)};
   const float radius = std::min(size.x, size.y) / 2;
-  return {Shape::area, object.flag("capsule") ? rounded(size, {radius, radius}) : rectangle({}, size)};
+  return {LevelObject::Shape::area, object.flag("capsule") ? rounded(size, {radius, radius}) : rectangle({}, size)};
 }
 
 Vec2 turned(Vec2 point, double degrees) {
