@@ -77,7 +77,8 @@ void Pool::settle(std::uint32_t index, const void* entity) {
   added.state = State::newborn;
   std::memcpy(homes_[index], entity, entity_bytes_);
   if (definition_->positioned) {
-    added.cell = shape_.cell(position(entity));
+    // The copy is aligned, and a queued spawn's own bytes may not be.
+    added.cell = shape_.cell(position(homes_[index]));
     awake_grid_.insert(added.cell, id_at(index));
   }
 }

@@ -281,8 +281,9 @@ TEST_F(Journals, WithAnyByteFlippedAreRefused) {
     std::string bytes = whole;
     bytes[at] = static_cast<char>(bytes[at] ^ 1 << at % 8);
     const std::string error = error_of([&] {
-      // A last byte that became zero looks like a power cut, and costs only its own record.
-      if (const JournalFile file(bytes); file.torn() && at + 1 == whole.size()) throw Error("is damaged");
+      // A last record that ends in zero, by the flip or by chance, looks like a power cut, and only it is lost.
+      if (const JournalFile file(bytes); file.torn() && bytes.back() == 0 && file.good_bytes <= at)
+        throw Error("is damaged");
     });
     ASSERT_TRUE(contains(
         error, at < 14 ? "not a tickd journal" : (at < 18 ? "and this build reads formats 1 to" : "is damaged")))
