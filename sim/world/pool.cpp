@@ -209,7 +209,9 @@ void Pool::collect_with(const Area& area, bool with_awake, Id except, FoundStack
     }
   }
 
+  // Copies, which the compiler need not read again after each write to the results.
   const Area wanted = area;
+  const std::size_t offset = position_offset_;
   Found* const items = out.items.data();
   std::size_t kept = first;
   for (std::size_t i = first, end = out.size; i < end; ++i) {
@@ -217,17 +219,20 @@ void Pool::collect_with(const Area& area, bool with_awake, Id except, FoundStack
     const void* entity = locate(id);
     if (entity == nullptr) continue;
     items[kept] = {id, entity};
-    kept += static_cast<std::size_t>(wanted.contains(position(entity))) & static_cast<std::size_t>(id != except);
+    kept += static_cast<std::size_t>(wanted.contains(detail::as<Vec2>(advance(entity, offset)))) &
+            static_cast<std::size_t>(id != except);
   }
   out.size = kept;
 }
 
-void Pool::collect(const Area& area, Reading reading, Id except, FoundStack& out) const {
+// Flattened, since a game that queries spends most of its time here, and inlining must not depend on the file's size.
+[[gnu::flatten]] void Pool::collect(const Area& area, Reading reading, Id except, FoundStack& out) const {
   if (reading == Reading::live) {
     collect_with(area, true, except, out,
                  [this](Id id) -> const void* { return dead_count_ != 0 && slot(id).dead ? nullptr : live(id); });
   } else {
-    collect_with(area, reading == Reading::frozen, except, out, [this](Id id) { return frozen(id); });
+    collect_with(area, reading == Reading::frozen, except, out,
+                 [homes = homes_[0], bytes = entity_bytes_](Id id) { return advance(homes, id.index() * bytes); });
   }
 }
 
