@@ -22,8 +22,8 @@ std::string read_seat_file(const std::string& path) {
   const std::filesystem::file_status status = std::filesystem::status(path, error);
   if (status.type() == std::filesystem::file_type::not_found) return "";
   if (!error && !std::filesystem::is_regular_file(status)) throw Error(quote(path) + " is not a regular file");
-  std::string seat = read_file(path, kSeatFileBytesMax);
-  if (seat.ends_with('\n')) seat.pop_back();
+  std::string seat = read_text_file(path, kSeatFileBytesMax);
+  while (seat.ends_with('\n')) seat.pop_back();
   if (!seat.empty()) in_file(path, [&] { parse_seat(seat); });
   return seat;
 }

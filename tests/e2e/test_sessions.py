@@ -124,6 +124,8 @@ def test_the_command_keeps_its_seat_in_a_file_and_joins_anew_once_that_is_gone(s
     assert seat_file.stat().st_mode & 0o777 == 0o600
     second, _ = play(2)
     assert (second["you"], second["room"]["joins"], second["room"]["returns"]) == (first["you"], 1, 1)
+    seat_file.write_text(seat_file.read_text() + "\n", encoding="utf-8-sig", newline="\r\n")
+    assert play(3)[0]["room"]["returns"] == 2
     assert "the saved seat is no longer held" in play(1, at=serve())[1]
 
     seat_file.write_text("my notes\n")
