@@ -164,7 +164,9 @@ def test_secrets_rotate_in_a_key_set(serve, keyed):
 @pytest.mark.parametrize("content, algorithm, settings, cause", [
     (jwks(CURVE), "RS256", [], "has no key for RS256"),
     (jwks(OLD), "HS256", [], "has no key for HS256"),
-    (jwks(OLD)[:-1], "HS256", [], "looks like a JWKS"),
+    (jwks(OLD)[:-1], "HS256", [], "looks like a JWKS, but is not valid JSON"),
+    (jwks(OLD)[:-1], "RS256", [], "looks like a JWKS, but is not valid JSON"),
+    (f'{{"result": {jwks(OLD)}}}', "HS256", [], 'has no "keys" at its top'),
     (json.dumps({"keys": [OLD.jwk() | {"use": "enc"}, OLD.jwk() | {"e": "AQ"}, OLD.jwk() | {"n": "AQAB"}, 7]}), "RS256",
      [], "has no key for RS256"),
     (json.dumps({"keys": [CURVE.jwk() | {"y": CURVE.jwk()["x"]}]}), "ES256", [], "has no key for ES256"),
@@ -175,7 +177,7 @@ def test_secrets_rotate_in_a_key_set(serve, keyed):
     ("", "RS256", ["access.token_key_url=ftp://127.0.0.1/"], "expected an https://"),
     ("", "HS256", ["access.token_key_url=https://127.0.0.1/"], "of ES256 or RS256"),
     ("", "off", ["access.one_seat_per_account=true"], "needs join tokens"),
-], ids=range(12))
+], ids=range(14))
 def test_unfit_keys_and_settings_stop_start_up(keyed, content, algorithm, settings, cause):
     flags = [part for setting in keyed(content, algorithm) + settings for part in ("--set", setting)]
     assert cause in run("config", "--check", *flags, status=2).stderr
