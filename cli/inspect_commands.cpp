@@ -11,6 +11,7 @@
 #include "protocol/text/text.hpp"
 #include "server/access/access.hpp"
 #include "server/admin/admin_guard.hpp"
+#include "server/core/advertisement.hpp"
 #include "server/front/connection_limits.hpp"
 
 namespace tickd {
@@ -66,12 +67,14 @@ int schema_command(const Invocation& invocation, const Configuration& configurat
 
 int config_command(const Invocation& invocation, const Configuration& configuration, bool check) {
   if (check) {
+    const Settings& settings = configuration.settings();
     print_warnings(configuration.load_game_data().warnings);
-    const Access keys(configuration.settings().access);
-    print_warnings(token_warnings(configuration.settings().access));
-    read_admin_token(configuration.settings().access);
-    read_trusted_proxies(configuration.settings().access);
-    check_data_dir(std::string(configuration.settings().data_dir));
+    const Access keys(settings.access);
+    print_warnings(token_warnings(settings.access));
+    read_admin_token(settings.access);
+    read_trusted_proxies(settings.access);
+    check_data_dir(std::string(settings.data_dir));
+    if (settings.is_in_cluster()) check_advertised_addresses(settings, parse_address(settings.listen));
     print_note("the settings, and the files that they name, are valid");
   } else {
     print_warnings(configuration.warnings());

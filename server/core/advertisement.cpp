@@ -5,12 +5,29 @@
 #include "protocol/text/text.hpp"
 
 namespace tickd {
+namespace {
+
+bool is_wildcard(const Address& address) { return address.host == "0.0.0.0" || address.host == "::"; }
+
+}  // namespace
+
+void check_advertised_addresses(const Settings& settings, const Address& listen) {
+  for (const auto& [key, address] : {std::pair{"advertise", settings.advertise},
+                                     {"cluster.advertise_web", settings.cluster.advertise_web},
+                                     {"cluster.advertise_admin", settings.cluster.advertise_admin}}) {
+    if (!address.empty() && is_wildcard(parse_address(address)))
+      throw UsageError(std::string(key) + ": nobody can connect to " + quote(address) +
+                       "; give this server's own host");
+  }
+  // Agones gives the address once the server starts.
+  if (settings.advertise.empty() && settings.agones.sidecar.empty() && is_wildcard(listen))
+    throw UsageError("a server of a cluster that listens on " + listen.host +
+                     " needs --advertise, with the address at which clients reach it");
+}
 
 ServerEntry advertisement_of(const Settings& settings, const Platform& platform, Storage* storage) {
+  check_advertised_addresses(settings, platform.listen_address);
   const Address own = settings.advertise.empty() ? platform.listen_address : parse_address(settings.advertise);
-  if (own.host == "0.0.0.0" || own.host == "::")
-    throw UsageError("a server of a cluster that listens on " + own.host +
-                     " needs --advertise, with the address at which clients reach it");
   const auto address_of = [&](std::string_view given, const std::optional<Address>& bound) {
     return !bound ? "" : given.empty() ? Address{own.host, bound->port}.text() : std::string(given);
   };

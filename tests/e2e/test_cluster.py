@@ -178,6 +178,14 @@ def test_a_database_that_cannot_be_reached_stops_the_start_and_its_password_stay
     assert shown == url.replace("hunter2", "***") + "?password=***&sslmode=require"
 
 
+@pytest.mark.parametrize("setting, cause", [
+    ("listen=0.0.0.0:7777", "listens on 0.0.0.0 needs --advertise"),
+    ("advertise=0.0.0.0:7777", "advertise: nobody can connect to '0.0.0.0:7777'"),
+    ("cluster.advertise_web=[::]:7778", "cluster.advertise_web: nobody can connect to '[::]:7778'")])
+def test_a_check_refuses_to_advertise_a_wildcard(setting, cause):
+    assert cause in run("config", "--check", "--store", "postgresql://", "--set", setting, status=2).stderr
+
+
 def test_a_twin_of_a_running_server_is_refused_and_a_preflight_changes_nothing(serve, postgres, tmp_path):
     flags = ["--game", "realm", "--store", postgres.new_database()]
     (tmp_path / "copy").mkdir()
