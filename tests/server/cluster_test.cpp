@@ -153,6 +153,24 @@ TEST_F(Clusters, WithoutSharedStorageARoomPlaysOnWithNoStoreAndWaitsForItsServer
   EXPECT_EQ(purse_of(ada), Carried{1});
 }
 
+TEST(ForgottenMatches, AreRestoredFromAYoungJournalAndNotFromAnOldOne) {
+  for (const int days : {1, 8}) {
+    ClusterRig rig;
+    rig.join('a', "ada", "cave");
+    FakeHost& host = rig.host(rig.servers_of("cave").at(0));
+    host.kill();
+    // This is what is left once an operator has ended the server's matches, and they have expired.
+    for (const char* sql :
+         {"DELETE FROM holds", "DELETE FROM rooms WHERE name = 'cave'", "DELETE FROM matches WHERE room = 'cave'"})
+      host.database.connect()->run(sql);
+    host.disk->pass_time(std::chrono::days(days));
+    host.start();
+    rig.run_ticks(60);
+    EXPECT_EQ(rig.servers_of("cave").size(), days < host.settings().mail.keep_days ? 1U : 0U) << days;
+    EXPECT_EQ(rig.servers_of("hall"), "a");
+  }
+}
+
 TEST(Failover, APausedServersRoomsPlayElsewhereAndItStopsThemWhenItWakes) {
   ClusterRig rig(/*shares_storage=*/true);
   ClusterRig::Player& ada = rig.join('a', "ada");
@@ -184,6 +202,44 @@ TEST(Failover, ARoomWhoseJournalIsMissingGoesOnFromItsLastCommitOrElseAfresh) {
   EXPECT_EQ(rig.servers_of("yard").size(), 1U);
   ASSERT_TRUE(ada.is_playing());
   EXPECT_EQ(ClusterRig::purse_of(ada).at(0), 1U);
+}
+
+TEST(Failover, ARoomThatCannotBeLoadedIsTriedAgain) {
+  ClusterRig rig(/*shares_storage=*/true);
+  ClusterRig::Player& ada = rig.join('a', "ada");
+  rig.hand(ada, 1);
+  rig.paused = {'a'};
+  rig.host('a').disk->before_operation = [](std::string_view operation, const std::string& path) {
+    if (operation == "read" && path.starts_with("/a/hall.")) throw Error("cannot read: Input/output error");
+  };
+  const auto unrestored = [&] {
+    return rig.host('b').server().status().rooms.unrestored + rig.host('c').server().status().rooms.unrestored;
+  };
+  ASSERT_TRUE(rig.run_until([&] { return unrestored() == 1; }));
+  EXPECT_EQ(rig.servers_of("hall"), "");
+
+  rig.host('a').disk->before_operation = nullptr;
+  ASSERT_TRUE(rig.run_until([&] { return ada.is_playing(); }));
+  EXPECT_EQ(ClusterRig::purse_of(ada), Carried{1});
+  EXPECT_EQ(unrestored(), 0U);
+}
+
+TEST(Failover, AClosingMatchFreesItsRecordsThoughANewRoomHasItsName) {
+  ClusterRig rig(/*shares_storage=*/true);
+  rig.hand(rig.join('a', "ada", "cave"), 1);
+  ASSERT_EQ(rig.move("cave", 'a'), "moved");
+  // The server gives the name up, and stops before the match's last commit.
+  rig.host('a').database.failure = "there is no route to it";
+  rig.host('a').server().send("cave", {RoomCommand::Kind::close, [](const CommandReply& /*reply*/) {}});
+  rig.run_ticks(10);
+  rig.host('b').database.connect()->run("DELETE FROM rooms WHERE name = 'cave'");
+  rig.paused = {'a', 'c'};
+  const ClusterRig::Player& bob = rig.join('b', "bob", "cave");
+  rig.run_ticks(12 * 60);
+
+  const ClusterRig::Player& ada = rig.join('b', "ada", "cave");
+  ASSERT_TRUE(ada.is_playing() && bob.is_playing());
+  EXPECT_EQ(ClusterRig::purse_of(ada), Carried{1});
 }
 
 TEST(Failover, AServerThatIsCutOffStandsStillBeforeAnotherTakesOver) {

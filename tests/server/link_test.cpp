@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Links : public testing::Test, Conversation::Listener {
+class Links : public testing::Test, Conversation::Listener, Dialler {
  protected:
   void SetUp() override {
     host.make_poller = make_socket_poller;
@@ -39,7 +39,8 @@ class Links : public testing::Test, Conversation::Listener {
       return std::vector<Address>{{"127.0.0.1", *port}};
     });
     Conversation::Listener& listener = *this;
-    link.emplace(dialler, *destination, options, Schema{}, listener);
+    Dialler& failing_on_demand = *this;
+    link.emplace(failing_on_demand, *destination, options, Schema{}, listener);
     ASSERT_TRUE(play_until([&] { return link->conversation().updated(); }));
   }
 
@@ -75,10 +76,15 @@ class Links : public testing::Test, Conversation::Listener {
   std::optional<Listeners> listeners;
   std::shared_ptr<std::atomic<std::uint16_t>> port_in_dns = std::make_shared<std::atomic<std::uint16_t>>();
   AsioDialler dialler;
+  bool has_descriptors = true;
   std::optional<ClientDestination> destination;
   std::optional<Link> link;
 
  private:
+  Dialled dial(std::vector<Address> addresses) override {
+    if (!has_descriptors) throw std::system_error(std::make_error_code(std::errc::too_many_files_open));
+    return dialler.dial(std::move(addresses));
+  }
   void on_update(const View& /*view*/) override {}
   void on_event(const Type& /*type*/, std::string_view /*message*/) override {}
   void on_view_lost(const View& /*view*/) override {}
@@ -110,6 +116,17 @@ TEST_F(Links, TryTheLastAddressWhenTheNameIsNotFound) {
   *port_in_dns = 0;
   host.clock.wait(2s);
   link->cut(now());
+  EXPECT_TRUE(resumes());
+}
+
+TEST_F(Links, KeepTryingWhileTheProcessHasNoDescriptors) {
+  join();
+  has_descriptors = false;
+  link->cut(now());
+  const Moment until = now() + 3s;
+  play_until([&] { return now() > until; });
+  EXPECT_EQ(link->status(), ClientStatus::reconnecting);
+  has_descriptors = true;
   EXPECT_TRUE(resumes());
 }
 

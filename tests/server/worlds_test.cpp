@@ -190,6 +190,35 @@ TEST_F(Worlds, AFailingStoreDelaysNoTickAndLosesNoSave) {
   EXPECT_TRUE(run_until([&] { return host.server().status().rooms.saves_delayed == 0; }));
 }
 
+TEST_F(Worlds, ACommitWhoseAnswerIsLostSendsItsLetterOnce) {
+  FakePlayer& ada = join("ada");
+  hand(ada, 5);
+  host.database.loses_answers = true;
+  ada.send(vault::Post{"yard"});
+  EXPECT_TRUE(hears(ada, "delayed"));
+  host.database.loses_answers = false;
+  run_ticks(180);
+  EXPECT_EQ(floor_of("yard"), Minted{5});
+  EXPECT_EQ(saved("ada"), Minted{});
+}
+
+TEST_F(Worlds, AJoinWhoseAnswerIsLostLeavesTheRecordFree) {
+  join("bob");
+  host.database.loses_answers = true;
+  EXPECT_EQ(join("ada").closed.value_or(CloseReason{}).text, "the server's store is failing");
+  host.database.loses_answers = false;
+  run_ticks(120);
+  EXPECT_TRUE(arrives(join("ada", "yard"), "yard"));
+}
+
+TEST_F(Worlds, ARoomWhoseMatchHasEndedInTheStoreClosesWithoutALastCommit) {
+  join("ada", "cave");
+  // A room finds this when its tick ends after an operator has closed it as stuck.
+  host.database.connect()->run("UPDATE matches SET ended_at = 1 WHERE room = 'cave'");
+  host.server().send("cave", {RoomCommand::Kind::close, [](const CommandReply& /*reply*/) {}});
+  EXPECT_TRUE(run_until([&] { return host.files(".live.tickd").size() == 2; }));
+}
+
 TEST_F(Worlds, ARecordThatThisBuildCannotLoadIsRefusedAndKept) {
   const vault::Count other{3};
   const StoredValue foreign = StoredValue::of(type_of<vault::Count>, &other);

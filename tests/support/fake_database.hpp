@@ -30,6 +30,8 @@ class FakeDatabase {
 
   /// While there is one, every transaction fails with it.
   std::string failure;
+  /// While this is set, every transaction works and then reports a failure, as when a connection breaks at the commit.
+  bool loses_answers = false;
   /// It is called just before each transaction, and just after.
   std::function<void()> around_transaction;
 
@@ -67,6 +69,7 @@ class FakeDatabase {
       if (!to_->failure.empty()) throw Error(to_->failure);
       to_->shared_->real->transaction(work);
       if (to_->around_transaction) to_->around_transaction();
+      if (to_->loses_answers) throw Error("the connection has broken");
     }
 
     bool is_shared() const override { return to_->shared_->real->is_shared(); }

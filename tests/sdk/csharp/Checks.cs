@@ -1,11 +1,14 @@
 // Tests of the typed C# client against the games `lab` and `crowd`. Usage: Checks LAB_ADDRESS CROWD_ADDRESS
 using System.Diagnostics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using LabGame;
 using Tickd;
 using Wanderer = CrowdGame.Wanderer;
 
 string address = args[0];
+// This comes first, since a library that has been loaded stays so.
+AMissingLibraryThrowsOnlyFromTheConstructor();
 EveryKindOfFieldGoesThereAndBack();
 BadValuesNameTheirCause();
 AStructThatDiffersIsRefusedAtTheHandshake();
@@ -16,6 +19,19 @@ await PublicRoomsAreListed();
 ThePrefabsFollowTheEntities();
 AFrameMakesNoGarbage();
 Console.WriteLine("all checks hold");
+
+void AMissingLibraryThrowsOnlyFromTheConstructor()
+{
+    bool isMissing = true;
+    NativeLibrary.SetDllImportResolver(
+        typeof(Client).Assembly, (name, _, _) => isMissing ? throw new DllNotFoundException(name) : 0);
+    Expect(Task.Run(() => new Client(new ClientOptions())).ContinueWith(made => made.Exception).Result
+        is { InnerException: DllNotFoundException });
+    // An exception in a finalizer would end the process.
+    GC.Collect();
+    GC.WaitForPendingFinalizers();
+    isMissing = false;
+}
 
 void EveryKindOfFieldGoesThereAndBack()
 {
