@@ -126,7 +126,7 @@ def soak(seconds: int) -> Figures:
                     pest.sendall(choose.randbytes(choose.choice([0, 1, 500])))
                     time.sleep(0.5)
             for name, server in servers.items():
-                memory_mb[name].append(server.memory_mb())
+                memory_mb[name].append(server.own_memory_mb())
         reports = {name: json.loads(load.communicate()[0]) for name, load in loads.items()}
     is_flat = all(max(sizes[5:]) <= 1.05 * sizes[4] for sizes in memory_mb.values())
     keys = ("clients_connected", "errors", "tick_rate", "resumes", "rejoins", "checksums_verified")

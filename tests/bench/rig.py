@@ -84,6 +84,11 @@ class Server:
         pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
         return round(pages * os.sysconf("SC_PAGE_SIZE") / 2**20, 1)
 
+    def own_memory_mb(self) -> float:
+        """Leaves out the pages of the program's files, which the kernel drops and reads again as it sees fit."""
+        sizes = re.findall(r"(?:RssAnon|VmSwap):\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())
+        return round(sum(map(int, sizes)) / 1024, 1)
+
     def stop(self) -> str:
         self.process.terminate()
         self.process.wait()
