@@ -12,8 +12,10 @@ struct Address {
 
   /// "host:port", with an IPv6 host in brackets.
   std::string text() const;
+  /// Whether it stands for every interface, so that a server can listen on it but no other machine can dial it.
+  bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
   /// What a client on the same machine dials: loopback instead of "any address".
-  Address reachable() const { return host == "0.0.0.0" || host == "::" ? Address{"127.0.0.1", port} : *this; }
+  Address reachable() const { return is_wildcard() ? Address{"127.0.0.1", port} : *this; }
 };
 
 /// Reads what `text` writes. Throws `Error`.

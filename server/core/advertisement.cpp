@@ -5,22 +5,17 @@
 #include "protocol/text/text.hpp"
 
 namespace tickd {
-namespace {
-
-bool is_wildcard(const Address& address) { return address.host == "0.0.0.0" || address.host == "::"; }
-
-}  // namespace
 
 void check_advertised_addresses(const Settings& settings, const Address& listen) {
   for (const auto& [key, address] : {std::pair{"advertise", settings.advertise},
                                      {"cluster.advertise_web", settings.cluster.advertise_web},
                                      {"cluster.advertise_admin", settings.cluster.advertise_admin}}) {
-    if (!address.empty() && is_wildcard(parse_address(address)))
+    if (!address.empty() && parse_address(address).is_wildcard())
       throw UsageError(std::string(key) + ": nobody can connect to " + quote(address) +
                        "; give this server's own host");
   }
   // Agones gives the address once the server starts.
-  if (settings.advertise.empty() && settings.agones.sidecar.empty() && is_wildcard(listen))
+  if (settings.advertise.empty() && settings.agones.sidecar.empty() && listen.is_wildcard())
     throw UsageError("a server of a cluster that listens on " + listen.host +
                      " needs --advertise, with the address at which clients reach it");
 }

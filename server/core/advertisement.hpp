@@ -4,7 +4,7 @@
 
 namespace tickd {
 
-/// Throws `UsageError` if a server of a cluster that listens there would send others to an address of no one machine.
+/// Throws `UsageError` if a server of a cluster that listens there would advertise a wildcard address.
 void check_advertised_addresses(const Settings& settings, const Address& listen);
 
 /// What a server tells its cluster of itself. `storage` is null without a data directory. Throws `Error`.
