@@ -70,13 +70,13 @@ KeySet::KeySet(TokenAlgorithm algorithm, std::string_view bytes, const std::stri
   const std::string text = is_text(bytes) ? normalise_text(bytes) : std::string(bytes);
   const Json json = json_if_any(text);
   // A key set with a slip in it must not be taken for a PEM key, nor for a secret that nobody signs with.
-  if (!json.is_object() && trim(text).starts_with('{') && text.find("\"keys\"") != std::string::npos)
+  const bool mentions_keys = text.find("\"keys\"") != std::string::npos;
+  if (mentions_keys && !json.is_object() && trim(text).starts_with('{'))
     throw Error(source + " looks like a JWKS, but is not valid JSON");
   if (json.is_object() && json.contains("keys")) {
     for (const Json& jwk : json["keys"]) add(text_member(jwk, "kid"), key_from_jwk(algorithm, jwk));
   } else if (algorithm == TokenAlgorithm::HS256) {
-    if (text.find("\"keys\"") != std::string::npos && json.is_object())
-      throw Error(source + " looks like a JWKS, but has no \"keys\" at its top");
+    if (mentions_keys && json.is_object()) throw Error(source + " looks like a JWKS, but has no \"keys\" at its top");
     add("", CheckingKey::from_secret(read_secret(bytes, source)));
   } else if (json.is_object()) {
     for (const auto& [id, pem] : json.items()) {
