@@ -44,35 +44,43 @@ std::unique_ptr<Journal> Archive::start(std::shared_ptr<const Blueprint> bluepri
 }
 
 std::vector<LiveFile> Archive::find_live() {
-  // The names alone say which part is the last, so that is known even if it cannot be read.
+  struct Parts {
+    std::map<std::uint64_t, LiveFile> live;
+    std::uint64_t last = 0;
+  };
   using MatchAndRoom = std::pair<std::string, std::string>;
-  std::map<MatchAndRoom, std::vector<FileName>> parts_by_match;
-  std::map<std::string, std::chrono::duration<double>> ages;
-  for (const FileInfo& file : disk().list(folder().path())) {
+  std::map<MatchAndRoom, Parts> parts_by_match;
+  std::vector<std::string> drafts;
+  disk().for_each_file(folder().path(), [&](const FileInfo& file) {
     const std::optional<FileName> name = FileName::parse(file.name);
     const std::string path = folder().path_of(file.name);
     if (!name) {
       if (file.name.ends_with(kLiveSuffix))
         log::write(LogLevel::error, fmt::format("cannot restore {}: its name is not the one that it was given", path));
     } else if (name->suffix == kDraftSuffix) {
-      delete_own_file(disk(), path, "it is an abandoned draft");
-    } else if (name->suffix != kDamagedSuffix) {
-      parts_by_match[{name->match, name->room}].push_back(*name);
-      ages[path] = file.age;
+      drafts.push_back(path);
+    } else if (name->suffix == kLiveSuffix) {
+      parts_by_match[{name->match, name->room}].live[name->part] = {path, name->match, file.age};
     }
-  }
+  });
+  for (const std::string& path : drafts) delete_own_file(disk(), path, "it is an abandoned draft");
+
+  // The names alone say which part is the last, so that is known even if it cannot be read. The folder is read again
+  // for them, since the matches that are over may be too many to hold in memory.
+  disk().for_each_file(folder().path(), [&](const FileInfo& file) {
+    const std::optional<FileName> name = FileName::parse(file.name);
+    if (!name || name->suffix == kDraftSuffix || name->suffix == kDamagedSuffix) return;
+    const auto found = parts_by_match.find({name->match, name->room});
+    if (found != parts_by_match.end()) found->second.last = std::max(found->second.last, name->part);
+  });
 
   std::vector<LiveFile> live;
   for (const auto& [match_and_room, parts] : parts_by_match) {
-    std::uint64_t last_part = 0;
-    for (const FileName& name : parts) last_part = std::max(last_part, name.part);
-    for (const FileName& name : parts) {
-      if (name.suffix != kLiveSuffix) continue;
-      const std::string path = folder().path_of(name.text());
-      if (name.part == last_part) {
-        live.push_back({path, name.match, ages[path]});
+    for (const auto& [part, file] : parts.live) {
+      if (part < parts.last) {
+        retire_superseded(file.path);
       } else {
-        retire_superseded(path);
+        live.push_back(file);
       }
     }
   }

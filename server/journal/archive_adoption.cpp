@@ -20,12 +20,12 @@ std::string Archive::server_id() const {
 
 std::optional<FileName> Archive::last_part_in(const std::string& folder, const std::string& match) const {
   std::optional<FileName> last;
-  for (const FileInfo& file : disk().list(folder)) {
+  disk().for_each_file(folder, [&](const FileInfo& file) {
     const std::optional<FileName> name = FileName::parse(file.name);
     const bool is_part =
         name && name->match == match && (name->suffix == kLiveSuffix || name->suffix == kFinishedSuffix);
     if (is_part && (!last || name->part > last->part)) last = name;
-  }
+  });
   return last;
 }
 

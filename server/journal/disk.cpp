@@ -54,6 +54,12 @@ void refuse_unless_regular(const std::string& path) {
 
 }  // namespace
 
+std::vector<FileInfo> Disk::list(const std::string& folder) {
+  std::vector<FileInfo> files;
+  for_each_file(folder, [&](FileInfo file) { files.push_back(std::move(file)); });
+  return files;
+}
+
 void SystemDisk::make_folder(const std::string& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -67,21 +73,22 @@ File SystemDisk::lock(const std::string& path) {
   throw_errno("lock", path);
 }
 
-std::vector<FileInfo> SystemDisk::list(const std::string& folder) {
-  std::vector<FileInfo> files;
+void SystemDisk::for_each_file(const std::string& folder, const std::function<void(FileInfo)>& visit) {
   std::error_code error;
   const auto now = std::chrono::system_clock::now();
   for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    FileInfo& file = files.emplace_back(FileInfo{entry->path().filename()});
+    FileInfo file{entry->path().filename()};
     // A file that cannot be looked up is still listed, so that whoever reads it learns what is wrong.
     struct stat status {};
-    if (stat(entry->path().c_str(), &status) != 0) continue;
-    file.bytes = static_cast<std::uint64_t>(status.st_size);
-    const auto written = std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::nanoseconds(status.st_mtim.tv_nsec);
-    file.age = now.time_since_epoch() - written;
+    if (stat(entry->path().c_str(), &status) == 0) {
+      file.bytes = static_cast<std::uint64_t>(status.st_size);
+      const timespec& written = status.st_mtim;
+      file.age =
+          now.time_since_epoch() - std::chrono::seconds(written.tv_sec) - std::chrono::nanoseconds(written.tv_nsec);
+    }
+    visit(std::move(file));
   }
   if (error) throw Error("cannot list " + quote(folder) + ": " + error.message());
-  return files;
 }
 
 bool SystemDisk::exists(const std::string& path) { return status_of(path).has_value(); }

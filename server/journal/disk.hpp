@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -35,7 +36,9 @@ class Disk {
   virtual void make_folder(const std::string& folder) = 0;
   /// Makes the file if it is missing, and holds its lock while it stays open. Returns null if somebody else holds it.
   virtual File lock(const std::string& path) = 0;
-  virtual std::vector<FileInfo> list(const std::string& folder) = 0;
+  /// Holds one file's details at a time, so it suits a folder of any size. `visit` must not use the disk.
+  virtual void for_each_file(const std::string& folder, const std::function<void(FileInfo)>& visit) = 0;
+  std::vector<FileInfo> list(const std::string& folder);
   virtual bool exists(const std::string& path) = 0;
   /// Whether the path still leads to this open file, which somebody may have deleted or replaced.
   virtual bool is_at(const File& file, const std::string& path) = 0;
@@ -64,7 +67,7 @@ class SystemDisk final : public Disk {
  public:
   void make_folder(const std::string& folder) override;
   File lock(const std::string& path) override;
-  std::vector<FileInfo> list(const std::string& folder) override;
+  void for_each_file(const std::string& folder, const std::function<void(FileInfo)>& visit) override;
   bool exists(const std::string& path) override;
   bool is_at(const File& file, const std::string& path) override;
   std::string read(const std::string& path, std::size_t bytes_max) override;

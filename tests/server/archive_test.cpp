@@ -119,6 +119,31 @@ TEST(Retention, DeletesTheOldestUntilTheRestFit) {
   EXPECT_EQ(names_in_folder(rig), (Names{"r.9.1.live.tickd", "r.1.1.tickd", "r.4.1.tickd"}));
 }
 
+TEST(Retention, KeepsExactlyTheNewestWhateverTheirSizesAndTheOrderOfTheirNames) {
+  Random random(1);
+  for (std::size_t bytes_max = 0; bytes_max < 30'000; bytes_max += 1000) {
+    Rig rig({"journal.keep_days=1", "journal.keep_bytes_max=" + std::to_string(bytes_max)});
+    rig.open_archive();
+    std::vector<FileInfo> files;
+    for (int hours_old = 40; hours_old > 0; --hours_old) {
+      const FileInfo file{fmt::format("r.{}.{}.tickd", random.below(1000), hours_old),
+                          kJournalMagic.size() + random.below(2000), std::chrono::hours(hours_old)};
+      put_files(rig, {file.name}, std::string(kJournalMagic) + std::string(file.bytes - kJournalMagic.size(), 'x'));
+      rig.disk->pass_time(std::chrono::hours(1));
+      files.push_back(file);
+    }
+
+    Names expected;
+    std::size_t bytes = 0;
+    for (auto file = files.rbegin(); file->age <= std::chrono::days(1); ++file) {
+      bytes += file->bytes;
+      if (bytes <= bytes_max) expected.insert(file->name);
+    }
+    rig.archive->prune();
+    EXPECT_EQ(names_in_folder(rig), expected) << bytes_max << " bytes";
+  }
+}
+
 TEST(Retention, DoesNotBringBackAMatchWhoseEarlierPartStayedLive) {
   Rig rig({"journal.keep_bytes_max=0"});
   rig.open_archive();

@@ -90,16 +90,13 @@ class FakeDisk final : public Disk {
     return handle;
   }
 
-  std::vector<FileInfo> list(const std::string& folder) override {
+  void for_each_file(const std::string& folder, const std::function<void(FileInfo)>& visit) override {
     const auto guard = begin("list", folder);
-    if (!guard) return {};
+    if (!guard) return;
     if (!folders_.contains(folder)) throw_missing(folder);
-    std::vector<FileInfo> listed;
     for (const auto& [path, node] : files_) {
-      if (folder_of(path) == folder)
-        listed.push_back({path.substr(folder.size() + 1), node->bytes.size(), now_ - node->written});
+      if (folder_of(path) == folder) visit({path.substr(folder.size() + 1), node->bytes.size(), now_ - node->written});
     }
-    return listed;
   }
 
   bool exists(const std::string& path) override {
