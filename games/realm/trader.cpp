@@ -33,8 +33,8 @@ Script<> trade_in_town(Bot& bot) {
     co_await bot.step("buy", bot.ask(buy, kPatienceSeconds));
   }
   const Character character = character_of(bot);
-  if (character.bag.size() > kItemsKept) {
-    const Sell sell{character.bag[0].serial};
+  for (std::size_t oldest = 0; oldest + kItemsKept < character.bag.size(); ++oldest) {
+    const Sell sell{character.bag[oldest].serial};
     co_await bot.step("sell", bot.ask(sell, kPatienceSeconds));
   }
   if (!character.bag.empty())
