@@ -16,6 +16,7 @@ from rig import CPUS, TICKD, Figures, Server, json_from, pinned, serving, settin
 from scenes import ADMIN, SMALL_ROOMS, open_rooms
 
 TURNS = 20
+SECONDS_BETWEEN_STALLS = 30
 NO_CATCHING_UP = ["--set", "clock.catch_up_ticks_max=2"]
 
 
@@ -102,7 +103,8 @@ def soak(seconds: int) -> Figures:
     """Two servers with data directories. One has 400 clients, half of them over UDP, and the other 30 traders.
 
     A fifth of the clients misbehave, a trickle of connections sends garbage or nothing, and each server is stopped for
-    a second in every tenth of the run. Memory is flat if the second half stays within 5% of where the first ended.
+    a second twice a minute. Buffers keep the size of their largest backlog, so it takes a few dozen stalls to warm them
+    up. Memory is flat if the second half stays within 5% of where the first ended.
     """
     choose = random.Random(1)
     faults = ["--slow-readers", "12", "--reconnecters", "14", "--churners", "14"]
@@ -115,13 +117,15 @@ def soak(seconds: int) -> Figures:
                  "tcp": crowd.load(200, seconds, *rooms, "--generator", "1", url="%s:%d" % crowd.address),
                  "traders": realm.load(30, seconds, "--scenario", "trader", "--reconnecters", "3", "--churners", "3")}
         memory_mb: dict[str, list[float]] = {name: [] for name in servers}
-        for _ in range(10):
-            until = time.monotonic() + seconds / 10
-            signal_all([crowd.process, realm.process], signal.SIGSTOP)
-            time.sleep(1)
-            signal_all([crowd.process, realm.process], signal.SIGCONT)
+        began = next_stall = time.monotonic()
+        for tenth in range(1, 11):
             with contextlib.ExitStack() as pests:
-                while time.monotonic() < until:
+                while time.monotonic() < began + seconds * tenth / 10:
+                    if time.monotonic() >= next_stall:
+                        next_stall += SECONDS_BETWEEN_STALLS
+                        signal_all([crowd.process, realm.process], signal.SIGSTOP)
+                        time.sleep(1)
+                        signal_all([crowd.process, realm.process], signal.SIGCONT)
                     pest = pests.enter_context(socket.create_connection(choose.choice([crowd, realm]).address))
                     pest.sendall(choose.randbytes(choose.choice([0, 1, 500])))
                     time.sleep(0.5)
