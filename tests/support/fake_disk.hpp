@@ -91,7 +91,7 @@ class FakeDisk final : public Disk {
   }
 
   void for_each_file(const std::string& folder, const std::function<void(FileInfo)>& visit) override {
-    const auto guard = begin("list", folder);
+    const auto guard = begin("for_each_file", folder);
     if (!guard) return;
     if (!folders_.contains(folder)) throw_missing(folder);
     for (const auto& [path, node] : files_) {
