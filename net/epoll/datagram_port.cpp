@@ -18,6 +18,8 @@ constexpr std::size_t kPortSocketsMax = 8;
 constexpr Duration kPortReadInterval = std::chrono::milliseconds(1);
 /// One read must end, however fast datagrams come.
 constexpr std::size_t kBatchesPerReadMax = 256;
+/// An inbox keeps space for this many datagrams of each connection. A tick usually brings one.
+constexpr std::size_t kKeptPerConnectionMax = 4;
 /// There is an index for each connection that `access.connections_max` can allow.
 constexpr std::uint32_t kIdIndexMask = (1U << 20U) - 1;
 
@@ -106,6 +108,11 @@ void DatagramPort::collect(DatagramInbox& inbox, DatagramInbox& taken, Duration 
   taken.entries.clear();
   taken.bytes.clear();
   const std::lock_guard lock(mutex_);
+  // The burst that follows a stall would otherwise keep its memory for as long as the room lasts.
+  if (taken.entries.capacity() > kKeptPerConnectionMax * inbox.counts.size()) {
+    taken.entries.shrink_to_fit();
+    taken.bytes.shrink_to_fit();
+  }
   taken.entries.swap(inbox.entries);
   taken.bytes.swap(inbox.bytes);
   std::fill(inbox.counts.begin(), inbox.counts.end(), 0);

@@ -111,7 +111,6 @@ void Server::read_news() {
     } else if (auto* closed = std::get_if<ClosedConnection>(&news)) {
       front_.see_out(std::move(closed->connection));
     } else if (const auto* opened = std::get_if<RoomOpened>(&news)) {
-      has_had_rooms_ = true;
       directory_.handle(*opened);
     } else if (const auto* closing = std::get_if<RoomClosing>(&news)) {
       directory_.handle(*closing);
@@ -157,21 +156,13 @@ void Server::do_chores() {
   if (post_office_) post_office_->do_chores();
   if (stage_ == ServerStage::starting) return;
   if (stats_log_.is_due()) stats_log_.write(status());
-  if (has_had_rooms_ && directory_.room_count() == 0 && front_.connection_count() == 0) {
-    has_had_rooms_ = false;
-    give_memory_back();
-  }
   const Duration now = platform_.clock->now();
   if (now < next_slow_chores_) return;
   next_slow_chores_ = now + kSlowChoresInterval;
   if (storage_) storage_->archive().prune();
-  if (memory_.resident_bytes() >= memory_.bytes_max) give_memory_back();
-}
-
-/// The allocator keeps freed memory until it is asked. Asking holds up other threads' allocations, so it waits until
-/// no player would feel it, or until new rooms are being refused.
-void Server::give_memory_back() {
-  trimmer_.run([] { malloc_trim(0); });
+  // The allocator keeps freed memory until it is asked. Asking holds up other threads' allocations for about 0.1 ms for
+  // each megabyte, so it is done often enough that little builds up.
+  if (trimmer_.is_idle()) trimmer_.run([] { malloc_trim(0); });
 }
 
 ServerStatus Server::status() {

@@ -132,7 +132,6 @@ class Server {
   void read_news();
   void admit(Arrival arrival);
   std::unique_ptr<Cluster> enter_cluster();
-  void give_memory_back();
 
   const Settings* settings_;
   const Recording* recording_;
@@ -145,7 +144,6 @@ class Server {
   std::uint64_t ticks_before_serving_ = 0;
   std::uint64_t ticks_at_stop_ = 0;
   Duration next_slow_chores_{};
-  bool has_had_rooms_ = false;
 
   // Rooms and connections use these, which therefore come before their owners.
   /// A reload changes neither its game nor its schema, so they are taken from this one for good.

@@ -5,6 +5,12 @@
 #include "server/access/refusal.hpp"
 
 namespace tickd {
+namespace {
+
+/// A queue keeps space for this many inputs. That is more than a jitter buffer usually holds back.
+constexpr std::size_t kKeptInputsMax = 16;
+
+}  // namespace
 
 void InputQueue::push(const Inbound::Input& input, const detail::Definition& game) {
   if (input.sequence != last_received() + 1) {
@@ -100,6 +106,11 @@ void InputQueue::forget_applied() {
   payloads_.erase(0, next_byte_);
   next_ = 0;
   next_byte_ = 0;
+  // The burst that follows a stall would otherwise keep its memory for as long as the player stays.
+  if (waiting_.capacity() > kKeptInputsMax && 2 * waiting_.size() <= kKeptInputsMax) {
+    waiting_.shrink_to_fit();
+    payloads_.shrink_to_fit();
+  }
 }
 
 void InputQueue::clear() { *this = InputQueue(last_applied_); }

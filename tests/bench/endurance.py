@@ -103,8 +103,7 @@ def soak(seconds: int) -> Figures:
     """Two servers with data directories. One has 400 clients, half of them over UDP, and the other 30 traders.
 
     A fifth of the clients misbehave, a trickle of connections sends garbage or nothing, and each server is stopped for
-    a second twice a minute. Buffers keep the size of their largest backlog, so it takes a few dozen stalls to warm them
-    up. Memory is flat if the second half stays within 5% of where the first ended.
+    a second twice a minute. Memory is flat if the second half stays within 5% of where the first ended.
     """
     choose = random.Random(1)
     faults = ["--slow-readers", "12", "--reconnecters", "14", "--churners", "14"]

@@ -171,3 +171,15 @@ def test_with_no_descriptors_left_play_goes_on_and_accepting_resumes(serve):
     for sock in crowd:
         sock.close()
     assert waiting.join().player == 2
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers have allocators of their own")
+def test_the_memory_of_ended_rooms_is_given_back_while_others_play(serve):
+    server = serve("rooms.empty_seconds=0.1", "rooms.seats=1")
+    before = server.memory_kb()
+    players = [server.join(f"room{number}") for number in range(100)]
+    taken = server.memory_kb() - before
+    for player in players[:-1]:
+        player.send("Order", {"deed": "finish"})
+        closing(player)
+    until(players[-1], lambda _: server.memory_kb() - before < taken / 2)

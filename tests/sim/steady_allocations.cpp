@@ -1,5 +1,6 @@
 // Replaces operator new, calloc and mmap, and so is a program of its own.
 #include <gtest/gtest.h>
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <atomic>
@@ -7,6 +8,7 @@
 #include <tickd/testing.hpp>
 
 #include "games/crowd/crowd.hpp"
+#include "server/rooms/input_queue.hpp"
 #include "sim/setup/blueprint.hpp"
 #include "sim/world/zeroed_array.hpp"
 #include "tests/support/c_player.hpp"
@@ -15,6 +17,8 @@ namespace {
 
 std::atomic<std::size_t> allocations = 0;
 std::atomic<std::size_t> bytes_allocated = 0;
+/// What `operator new` has handed out, less what has been deleted.
+std::atomic<std::size_t> bytes_held = 0;
 
 void count_allocation(std::size_t bytes) {
   ++allocations;
@@ -45,10 +49,14 @@ void* __wrap_mmap(void* address, std::size_t bytes, int protection, int flags, i
   count_allocation(bytes);
   void* memory = std::malloc(bytes + 1);
   if (memory == nullptr) throw std::bad_alloc();
+  bytes_held += malloc_usable_size(memory);
   return memory;
 }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+  bytes_held -= malloc_usable_size(memory);
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
 
 namespace tickd {
 namespace {
@@ -155,6 +163,25 @@ TEST(Allocations, ASteadyTickMakesNone) {
     TestRoom crowd(crowd::game(), {.workers = workers});
     EXPECT_EQ(allocations_in_steady_ticks(crowd), 0U) << workers << " workers";
   }
+}
+
+TEST(Allocations, AnInputQueueGivesBackWhatABurstTook) {
+  const Blueprint blueprint(game<Hive>("hive"), {});
+  const World world(blueprint, {1, {}});
+  const Type& poke = *blueprint.game().messages[message_of_input(0)].type;
+  InputQueue queue;
+  const auto push_and_apply = [&](std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i)
+      queue.push({queue.last_received() + 1, 0, {}, {0, MessageBuffer(poke)}}, blueprint.game());
+    InputBatch batch;
+    while (!queue.empty()) queue.release(PlayerId{1}, world, batch);
+  };
+
+  push_and_apply(1);
+  const std::size_t before = bytes_held;
+  push_and_apply(100);
+  // The burst took 4,000 bytes.
+  EXPECT_LT(bytes_held, before + 1000);
 }
 
 TEST(CInterfaceFrames, AllocateNothingBetweenTwoUpdates) {
