@@ -14,7 +14,7 @@ import { open } from './support/pages.js';
 const TICKS = 1500;
 
 async function openReplay(t) {
-  const file = join(scratchFolder(t), 'match.tickd');
+  const file = join(scratchFolder(), 'match.tickd');
   await run(TICKD, [...`sim --game ctf --scenario match --bots 2 --ticks ${TICKS} --record`.split(' '), file]);
   const server = await serve(t, { command: ['replay', file, '--view'], web: true, admin: true });
   const page = await open(t, server.adminPage);
@@ -71,7 +71,7 @@ test('a replay shows what one player saw, and why a field changed', async (t) =>
 });
 
 test('the admin token alone watches a room, sends it a command, and follows a field', async (t) => {
-  const [tokenFile, keyFile] = ['token', 'key'].map((name) => join(scratchFolder(t), name));
+  const [tokenFile, keyFile] = ['token', 'key'].map((name) => join(scratchFolder(), name));
   writeFileSync(tokenFile, 't'.repeat(40));
   writeFileSync(keyFile, 'k'.repeat(40));
   const settings = ['game.name=realm', `access.admin_token_file=${tokenFile}`, 'access.token_algorithm=HS256',
@@ -103,7 +103,7 @@ test('the page lists a cluster, moves a room, and a player in another page follo
   t.after(() => postgres.stdin.end());
   const store = String(await once(postgres.stdout, 'data')).trim();
   const start = () => serve(t, {
-    web: true, admin: true, settings: ['game.name=realm', `store=${store}`, `data_dir=${scratchFolder(t)}`],
+    web: true, admin: true, settings: ['game.name=realm', `store=${store}`, `data_dir=${scratchFolder()}`],
   });
   const [first, second] = [await start(), await start()];
   const player = await open(t, `${second.page}?play&room=town&name=ada`);

@@ -87,7 +87,7 @@ test('on a phone, one thumb moves while the other strikes', async (t) => {
 });
 
 test('health stays on screen while something else is inspected, and dying is told', async (t) => {
-  const archetypes = join(scratchFolder(t), 'deadly.json');
+  const archetypes = join(scratchFolder(), 'deadly.json');
   writeFileSync(archetypes, JSON.stringify({ enemies: { weak: { damage: 100, speed: 8, sight: 64, scent: 512 } } }));
   const settings = [`archetypes=${archetypes}`, 'game.title_seconds=0.1', 'game.skeletons=100'];
   const page = await open(t, `${(await serve(t, { web: true, settings })).page}?play`);

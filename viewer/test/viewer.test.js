@@ -31,7 +31,7 @@ const spotOf = (page, colour) => page.evaluate((wanted) => {
 }, colour);
 
 test('keys move the avatar, a TCP client sees the same, and the page resumes after a kill', async (t) => {
-  const server = await serve(t, { web: true, settings: [NO_ENEMIES, SPECTATORS, `data_dir=${scratchFolder(t)}`] });
+  const server = await serve(t, { web: true, settings: [NO_ENEMIES, SPECTATORS, `data_dir=${scratchFolder()}`] });
   const page = await open(t, `${server.page}?room=hall`);
   await shows(page, '#status', 'No room to watch');
   await page.fill('#name', 'ada');
@@ -133,7 +133,7 @@ test('hostile names, rooms and chat stay text', async (t) => {
 });
 
 test('a refusal is shown with its reason, and a token gets past it', async (t) => {
-  const key = join(scratchFolder(t), 'secret');
+  const key = join(scratchFolder(), 'secret');
   writeFileSync(key, 'k'.repeat(40));
   const settings = ['access.token_algorithm=HS256', `access.token_key_file=${key}`];
   const server = await serve(t, { web: true, settings });
@@ -172,7 +172,7 @@ test('a game that it has never heard of is drawn, panned, zoomed, inspected and 
 });
 
 test('a served replay is shown to its end', async (t) => {
-  const journal = join(scratchFolder(t), 'match.tickd');
+  const journal = join(scratchFolder(), 'match.tickd');
   await run(TICKD, ['sim', '--ticks', '150', '--bots', '3', '--set', 'game.title_seconds=0.1', '--record', journal]);
   const page = await open(t, (await serve(t, { command: ['replay', journal, '--serve'], web: true })).page);
   await shows(page, '#notice-title', 'Finished');
@@ -205,7 +205,7 @@ test('the admin page lists rooms, and pauses, steps and resumes one', async (t) 
 });
 
 test('the admin page asks for its token, and says when it is wrong or the server has no web port', async (t) => {
-  const [file, token] = [join(scratchFolder(t), 'token'), 't'.repeat(40)];
+  const [file, token] = [join(scratchFolder(), 'token'), 't'.repeat(40)];
   writeFileSync(file, token);
   const server = await serve(t, { admin: true, settings: [`access.admin_token_file=${file}`] });
   await connect(t, server.tcp, { room: 'vault' });

@@ -33,7 +33,7 @@ test('entities enter, change and leave, and events arrive', async (t) => {
 });
 
 test('inputs are applied once and in order across cuts and a killed server', async (t) => {
-  const server = await serve(t, { program: LAB, settings: [`data_dir=${scratchFolder(t)}`] });
+  const server = await serve(t, { program: LAB, settings: [`data_dir=${scratchFolder()}`] });
   const tap = await proxy(t, server.address, { delayMs: 5 });
   const client = await connect(t, tap.tcp);
   const { avatar } = client;
@@ -125,7 +125,7 @@ test('mistakes in the address and the options are named', async () => {
 });
 
 test('TLS checks the certificate', async (t) => {
-  const folder = scratchFolder(t);
+  const folder = scratchFolder();
   const [key, certificate] = [join(folder, 'key.pem'), join(folder, 'certificate.pem')];
   await run('openssl', [
     'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj', '/CN=test',

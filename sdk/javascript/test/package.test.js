@@ -62,7 +62,7 @@ new Client('', { rooom: 'a' });
 `;
 
 test('the packed package', async (t) => {
-  const cwd = scratchFolder(t);
+  const cwd = scratchFolder();
   const [{ filename }] = JSON.parse((await run('npm', ['pack', '--json', '--pack-destination', cwd], {
     cwd: PACKAGE,
   })).stdout);

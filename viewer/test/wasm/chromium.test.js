@@ -84,7 +84,7 @@ async function servePage(t) {
 }
 
 test('the manual takes the tutorial\'s game from laggy to predicted', async (t) => {
-  const server = await serve(t, { program: await buildPredictedTutorial(scratchFolder(t)), web: true });
+  const server = await serve(t, { program: await buildPredictedTutorial(scratchFolder()), web: true });
   const proxy = await throughProxy(t, new URL(server.page).host, '--delay 200');
   const page = await open(t, `${await servePage(t)}#${proxy.address}`);
   await page.waitForFunction(() => document.title === 'predicted');

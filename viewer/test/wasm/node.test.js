@@ -21,7 +21,7 @@ async function play(t, address, screenOptions, clientOptions = { roomOptions: { 
 }
 
 test('arena is predicted exactly along walls, before and after the server is killed', async (t) => {
-  const server = await serve(t, { web: true, settings: ['game.title_seconds=3600', `data_dir=${scratchFolder(t)}`] });
+  const server = await serve(t, { web: true, settings: ['game.title_seconds=3600', `data_dir=${scratchFolder()}`] });
   const { client, heard, hold } = await play(t, server.address, { module: `${server.page}step.wasm`, trace: true }, {});
   const run = async () => {
     for (const heading of [13, 150, 77]) {

@@ -19,9 +19,16 @@ const ANY_PORT = '127.0.0.1:0';
 
 export const run = promisify(execFile);
 
-export function scratchFolder(t) {
+// A test's hooks run in the order in which they were added, so one of those would remove a folder while its server
+// still writes to it. Every program has stopped by the time this process exits.
+const scratchFolders = [];
+process.on('exit', () => {
+  for (const folder of scratchFolders) rmSync(folder, { recursive: true, force: true });
+});
+
+export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'tickd-web-'));
-  t.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  scratchFolders.push(folder);
   return folder;
 }
 
